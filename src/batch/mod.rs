@@ -1,0 +1,1 @@
+//! Many inputs to records: in parallel, and in order.

@@ -1,0 +1,3 @@
+//! Files, folders, URLs and codecs, and the plans inside them.
+
+pub mod console;

@@ -1,0 +1,180 @@
+//! Fills the record of what runs from a record of what the author wrote.
+
+use super::{Column, Gap, Input, Output, OutputKind, Record, Source, Status};
+use crate::plan::{Evidence, GapCode};
+
+/// Adds to `record` what `written`, the lineage of the same statement before optimisation, has and it lacks.
+///
+/// What `record` proves stays. An edge that only `written` has gets `evidence`, and is marked as not read at run time
+/// where `record` shows that.
+pub fn fill(record: &mut Record, written: Record, evidence: Evidence) {
+    let all_scans_known = record.outputs.iter().flat_map(|output| &output.gaps).all(|gap| !may_hide_a_scan(gap));
+    let mut unpaired = written.outputs;
+    let is_only_output = record.outputs.len() == 1 && unpaired.len() == 1;
+    for output in &mut record.outputs {
+        let paired = unpaired.iter().enumerate().filter(|(_, other)| is_only_output || same_target(output, other));
+        // Two inserts into one table may come in either order.
+        let best = paired.rev().max_by_key(|(_, other)| shared_sources(output, other));
+        if let Some(position) = best.map(|(position, _)| position) {
+            let filler = Filler { inputs: &record.inputs, all_scans_known, evidence };
+            filler.output(output, unpaired.remove(position));
+        }
+    }
+    for input in written.inputs {
+        match record.inputs.iter_mut().find(|known| known.table.eq_ignore_ascii_case(&input.table)) {
+            Some(known) => fill_input(known, input),
+            None if all_scans_known => record.inputs.push(Input {
+                read_columns: Vec::new(),
+                indirect_only_columns: Vec::new(),
+                pruned_columns: None,
+                read_at_runtime: false,
+                ..input
+            }),
+            None => record.inputs.push(input),
+        }
+    }
+}
+
+fn may_hide_a_scan(gap: &Gap) -> bool {
+    !matches!(gap.code, GapCode::Truncated | GapCode::FoldedLiteral | GapCode::NeedsSchema)
+}
+
+fn same_target(output: &Output, other: &Output) -> bool {
+    match (&output.table, &other.table) {
+        (Some(table), Some(other)) => table.eq_ignore_ascii_case(other),
+        _ => output.kind == other.kind,
+    }
+}
+
+fn shared_sources(output: &Output, other: &Output) -> usize {
+    let shared = |(column, other): (&Column, &Column)| {
+        column.source_columns.iter().filter(|source| holds(other, source)).count()
+    };
+    output.columns.iter().zip(&other.columns).map(shared).sum()
+}
+
+fn holds(column: &Column, source: &Source) -> bool {
+    column.source_columns.iter().any(|known| known.is_same_column(source))
+}
+
+fn fill_input(known: &mut Input, written: Input) {
+    known.dataset = known.dataset.take().or(written.dataset);
+    if known.pruned_columns.is_none()
+        && let Some(mut pruned) = written.pruned_columns
+    {
+        let is_read = |name: &String| known.read_columns.iter().any(|read| read.eq_ignore_ascii_case(name));
+        pruned.retain(|name| !is_read(name));
+        let more: Vec<String> = written.read_columns.into_iter().filter(|name| !is_read(name)).collect();
+        known.read_columns.extend(more);
+        known.pruned_columns = Some(pruned);
+    }
+}
+
+struct Filler<'r> {
+    inputs: &'r [Input],
+    all_scans_known: bool,
+    evidence: Evidence,
+}
+
+impl Filler<'_> {
+    fn output(&self, output: &mut Output, written: Output) {
+        if output.table.is_none() && written.kind == OutputKind::Write {
+            (output.kind, output.table, output.mode) = (written.kind, written.table, written.mode);
+        }
+        output.dataset = output.dataset.take().or(written.dataset);
+        output.partitions.extend(written.partitions.into_iter().filter(|_| self.evidence != Evidence::Sql));
+        self.columns(output, written.columns);
+        for column in &mut output.columns {
+            column.target_table.clone_from(&output.table);
+        }
+
+        let key =
+            |indirect: &super::Indirect| (indirect.source_table.to_lowercase(), indirect.source_column.to_lowercase());
+        let running: rustc_hash::FxHashSet<_> = output.indirect.iter().map(key).collect();
+        let mut indirect = written.indirect;
+        indirect.iter_mut().for_each(|indirect| {
+            indirect.evidence = if running.contains(&key(indirect)) { Evidence::Plan } else { self.evidence };
+        });
+        if written.gaps.is_empty() && self.evidence != Evidence::Sql {
+            output.indirect = indirect;
+        } else {
+            output.indirect.extend(indirect.into_iter().filter(|indirect| !running.contains(&key(indirect))));
+        }
+        if written.gaps.is_empty() {
+            output.gaps.clear();
+        }
+    }
+
+    fn columns(&self, output: &mut Output, written: Vec<Column>) {
+        if output.columns.len() == written.len() {
+            return output.columns.iter_mut().zip(written).for_each(|(column, written)| self.column(column, written));
+        }
+        let named = |column: &Column, name: &str| {
+            column.target_column.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))
+        };
+        // The widths differ because one side does not know its own.
+        if !output.columns.iter().all(Column::is_complete) && written.iter().all(Column::is_complete) {
+            let running = std::mem::take(&mut output.columns);
+            for written in written {
+                let same = written.target_column.as_ref().and_then(|name| running.iter().find(|own| named(own, name)));
+                let mut column = same.cloned().unwrap_or_default();
+                self.column(&mut column, written);
+                output.columns.push(column);
+            }
+            return;
+        }
+        for written in written {
+            let name = written.target_column.as_deref().unwrap_or_default();
+            if let Some(column) = output.columns.iter_mut().find(|column| named(column, name)) {
+                self.column(column, written);
+            }
+        }
+    }
+
+    fn column(&self, column: &mut Column, mut written: Column) {
+        let lacks_only_a_name = |gap: &Gap| matches!(gap.code, GapCode::UnknownTarget | GapCode::FoldedLiteral);
+        let all_sources_known =
+            column.is_complete() || (!column.gaps.is_empty() && column.gaps.iter().all(lacks_only_a_name));
+        let adds_sources = written.source_columns.iter().any(|source| !holds(column, source));
+        for source in &mut written.source_columns {
+            if let Some(running) = column.source_columns.iter().find(|running| running.is_same_column(source)) {
+                source.source_table.clone_from(&running.source_table);
+                source.evidence =
+                    if running.evidence == Evidence::Inferred { self.proof(source) } else { running.evidence };
+            } else if source.evidence != Evidence::Inferred {
+                source.read_at_runtime = !all_sources_known && !self.is_never_read(source);
+                source.evidence = if source.read_at_runtime { self.proof(source) } else { self.evidence };
+            }
+        }
+        column.target_column = column.target_column.take().or(written.target_column.take());
+        if !written.is_complete() {
+            written.source_columns.retain(|source| source.evidence != Evidence::Inferred && !holds(column, source));
+            return column.source_columns.append(&mut written.source_columns);
+        }
+        let proved = |source: &Source| !matches!(source.evidence, Evidence::Inferred | Evidence::Restored);
+        let only_running: Vec<Source> =
+            column.source_columns.iter().filter(|source| proved(source) && !holds(&written, source)).cloned().collect();
+        if adds_sources || !column.is_complete() || self.evidence != Evidence::Sql || only_running.is_empty() {
+            (column.transform_type, column.transform_expr) = (written.transform_type, written.transform_expr);
+        }
+        column.source_columns = written.source_columns;
+        column.source_columns.extend(only_running);
+        column.line = if self.evidence == Evidence::Sql { column.line } else { written.line };
+        column.status = Status::Complete;
+        column.gaps.clear();
+    }
+
+    /// The evidence for an edge that runs, but that only the written side shows for sure.
+    fn proof(&self, source: &Source) -> Evidence {
+        if self.evidence == Evidence::Sql { Evidence::Sql } else { source.evidence }
+    }
+
+    fn is_never_read(&self, source: &Source) -> bool {
+        match self.inputs.iter().find(|input| input.table.eq_ignore_ascii_case(&source.source_table)) {
+            Some(input) => {
+                input.pruned_columns.iter().flatten().any(|name| name.eq_ignore_ascii_case(&source.source_column))
+            }
+            None => self.all_scans_known,
+        }
+    }
+}

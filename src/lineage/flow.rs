@@ -1,0 +1,215 @@
+//! Which stored columns flow into each expression.
+
+use crate::plan::{Evidence, Expr, ExprId, Field, Gap, GapCode, Infix, NodeId, Op, Plan, Relation, Unary};
+
+use super::{Role, TransformType};
+
+/// The most gaps kept for one expression. The first few say what to do; more would only repeat it.
+const MAX_GAPS: usize = 4;
+
+/// What flows into one expression.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Flow<'a> {
+    pub edges: &'a [Edge<'a>],
+    pub gaps: &'a [&'a Gap<'a>],
+    pub shape: TransformType,
+    /// The line of the last step that computes something.
+    pub line: u32,
+}
+
+/// One stored column's way into an expression.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Edge<'a> {
+    pub stored: ExprId,
+    pub table: &'a str,
+    pub column: &'a str,
+    /// Empty for the whole column.
+    pub path: &'a str,
+    pub via: &'a [&'a str],
+    pub role: Role,
+    pub evidence: Evidence,
+    pub masked: bool,
+}
+
+impl Edge<'_> {
+    /// Takes in another way by which the same column arrives.
+    pub fn absorb(&mut self, other: &Self) {
+        // A role that carries the value says more than one that only steers it.
+        let rank = |role: Role| (role <= Role::Aggregation, role);
+        self.role = std::cmp::max_by_key(self.role, other.role, |&role| rank(role));
+        self.evidence = self.evidence.min(other.evidence);
+        self.masked &= other.masked;
+    }
+}
+
+/// The flow of every expression visited so far.
+pub(super) struct Flows<'p, 'a> {
+    plan: &'p Plan<'a>,
+    flows: Vec<Option<Flow<'a>>>,
+    scratch: Vec<Edge<'a>>,
+}
+
+impl<'p, 'a> Flows<'p, 'a> {
+    pub fn new(plan: &'p Plan<'a>) -> Self {
+        Self { plan, flows: vec![None; plan.expr_ids().len()], scratch: Vec::new() }
+    }
+
+    /// The flow of an expression that has been visited.
+    pub fn of(&self, id: ExprId) -> Flow<'a> {
+        self.flows[id.index()].unwrap_or_default()
+    }
+
+    /// Works out the flow of `id`, whose arguments have been visited.
+    pub fn visit(&mut self, id: ExprId) {
+        if self.flows[id.index()].is_none() {
+            self.flows[id.index()] = Some(self.compute(id));
+        }
+    }
+
+    fn compute(&mut self, id: ExprId) -> Flow<'a> {
+        let Expr { op, args } = self.plan[id];
+        match (op, args) {
+            (Op::Stored { scan, field }, _) => self.stored(id, scan, field),
+            (Op::Column { line, .. }, &[value]) => {
+                let flow = self.of(value);
+                Flow { line: if flow.line == 0 { line } else { flow.line }, ..flow }
+            }
+            (Op::Literal(_) | Op::Variable(_), []) => Flow { shape: TransformType::Constant, ..Flow::default() },
+            _ => self.combine(op, args),
+        }
+    }
+
+    fn stored(&self, id: ExprId, node: NodeId, field: Field<'a>) -> Flow<'a> {
+        let plan = self.plan;
+        let line = plan[node].line;
+        let Some(scan) = plan.scan(node) else { return Flow::default() };
+        let gap = match (scan.relation.name(), field) {
+            (Some(table), Field::Name(column)) => {
+                let (role, evidence) = (Role::Identity, scan.evidence);
+                let edge = Edge { stored: id, table, column, path: "", via: &[], role, evidence, masked: false };
+                return Flow { edges: plan.list(&[edge]), line, ..Flow::default() };
+            }
+            (Some(table), Field::Position(position)) => {
+                let message = format!("column {} of {table} is known only by its position", position + 1);
+                gap_on_line(plan, line, GapCode::NeedsSchema, &message)
+            }
+            (None, _) => nameless_relation(plan, line, scan.relation),
+        };
+        Flow { gaps: plan.list(&[gap]), line, ..Flow::default() }
+    }
+
+    fn combine(&mut self, op: Op<'a>, args: &[ExprId]) -> Flow<'a> {
+        let plan = self.plan;
+        let mut gaps: Vec<&Gap> = match op {
+            Op::Unknown(gap) | Op::Inferred(gap) | Op::Run(gap) => vec![gap],
+            _ => Vec::new(),
+        };
+        let masks = match op {
+            Op::Function(name) | Op::Aggregate { name, .. } => {
+                plan.vocabulary().function(name).is_some_and(|f| f.masks)
+            }
+            _ => false,
+        };
+        let mut inner_shape = TransformType::Constant;
+        self.scratch.clear();
+        for (position, &arg) in args.iter().enumerate() {
+            let flow = self.of(arg);
+            let role = role_of_argument(op, position, args.len());
+            inner_shape = inner_shape.max(flow.shape);
+            for &gap in flow.gaps {
+                if gaps.len() < MAX_GAPS && !gaps.contains(&gap) {
+                    gaps.push(gap);
+                }
+            }
+            for &edge in flow.edges {
+                let mut edge = Edge { role: edge.role.max(role), masked: edge.masked || masks, ..edge };
+                match op {
+                    Op::Witnessed(evidence) => edge.evidence = edge.evidence.max(evidence),
+                    Op::Inferred(_) => edge.evidence = Evidence::Inferred,
+                    Op::Via(view) => edge.via = plan.list(&[edge.via, &[view]].concat()),
+                    Op::Field(name) if edge.role == Role::Identity && edge.path.is_empty() => edge.path = name,
+                    Op::Field(name) if edge.role == Role::Identity => {
+                        edge.path = plan.text(&format!("{}.{name}", edge.path));
+                    }
+                    _ => {}
+                }
+                self.scratch.push(edge);
+            }
+        }
+        if args.len() > 1 {
+            self.scratch.sort_by_key(|edge| (edge.stored, edge.path));
+            self.scratch.dedup_by(|later, first| {
+                let same = (later.stored, later.path) == (first.stored, first.path);
+                if same {
+                    first.absorb(later);
+                }
+                same
+            });
+        }
+        let line = match (op, args) {
+            (Op::Via(_) | Op::Witnessed(_) | Op::Inferred(_), &[inner]) => self.of(inner).line,
+            _ => 0,
+        };
+        Flow { edges: plan.list(&self.scratch), gaps: plan.list(&gaps), shape: shape_of(op, inner_shape), line }
+    }
+}
+
+fn role_of_argument(op: Op, position: usize, count: usize) -> Role {
+    match op {
+        Op::Case if position.is_multiple_of(2) && position + 1 < count => Role::Conditional,
+        Op::Aggregate { filtered: true, .. } if position + 1 == count => Role::Conditional,
+        Op::Aggregate { .. } => Role::Aggregation,
+        Op::Window { .. } if position > 0 => Role::Window,
+        _ if passes_value(op) => Role::Identity,
+        _ => Role::Transformation,
+    }
+}
+
+fn passes_value(op: Op) -> bool {
+    matches!(
+        op,
+        Op::OneOf
+            | Op::Subquery(_)
+            | Op::Field(_)
+            | Op::Via(_)
+            | Op::Witnessed(_)
+            | Op::Inferred(_)
+            | Op::Unary(Unary::Descending)
+    )
+}
+
+/// A step across rows shows through whatever is computed from it. Otherwise the outermost step names the shape.
+fn shape_of(op: Op, inner: TransformType) -> TransformType {
+    match op {
+        Op::Script => TransformType::Script,
+        Op::Generator(_) => inner.max(TransformType::Generator),
+        Op::Window { .. } => inner.max(TransformType::Window),
+        Op::Aggregate { .. } => inner.max(TransformType::Aggregate),
+        Op::Unknown(_) | Op::Run(_) => inner.max(TransformType::Function),
+        Op::Subquery(_) if inner == TransformType::Constant => TransformType::Conditional,
+        _ if passes_value(op) || inner == TransformType::Constant || inner >= TransformType::Aggregate => inner,
+        Op::Infix(infix) if infix.precedence() > Infix::COMPARISON => TransformType::Arithmetic,
+        Op::Unary(Unary::Negate | Unary::BitNot) => TransformType::Arithmetic,
+        Op::Case | Op::In | Op::Infix(_) | Op::Unary(_) => TransformType::Conditional,
+        _ => TransformType::Function,
+    }
+}
+
+/// Why the rows of `relation`, which has no name, cannot be traced.
+pub(super) fn nameless_relation<'a>(plan: &Plan<'a>, line: u32, relation: Relation<'a>) -> &'a Gap<'a> {
+    let (code, message) = match relation {
+        Relation::Unknown(gap) => return gap,
+        Relation::Candidates { alias, tables: [] } => (GapCode::UnknownTable, format!("{alias} names no known table")),
+        Relation::Candidates { alias, tables } => {
+            (GapCode::AmbiguousTable, format!("{alias} may be any of {}", tables.join(", ")))
+        }
+        Relation::Endpoint(name) | Relation::Table(name) | Relation::Path(name) => {
+            (GapCode::OpaqueCode, format!("{name} is not a table"))
+        }
+    };
+    gap_on_line(plan, line, code, &message)
+}
+
+pub(super) fn gap_on_line<'a>(plan: &Plan<'a>, line: u32, code: GapCode, message: &str) -> &'a Gap<'a> {
+    plan.arena().alloc(Gap { line, ..*plan.gap(code, message) })
+}

@@ -1,0 +1,51 @@
+//! From a plan to its lineage record. Knows no engine.
+
+mod fill;
+mod flow;
+mod inputs;
+mod outputs;
+mod record;
+mod run;
+
+pub use fill::fill;
+pub use record::*;
+pub use run::*;
+
+use crate::plan::{Item, Operator, Plan, Relation, Walk};
+
+/// The lineage of `plan` as it stands. With `redact_literals`, no literal is shown.
+pub fn trace(plan: &Plan, redact_literals: bool) -> Record {
+    let mut record = Record { warnings: plan.warnings.clone(), ..Record::default() };
+    let mut flows = flow::Flows::new(plan);
+    let mut all_nodes = Vec::new();
+    for &root in &plan.roots {
+        let mut nodes = Vec::new();
+        Walk::new(plan).visit(plan, Item::Node(root), |item| match item {
+            Item::Node(node) => nodes.push(node),
+            Item::Expr(expr) => flows.visit(expr),
+        });
+        record.outputs.push(outputs::OutputBuilder { plan, flows: &flows, redact_literals }.build(root, &nodes));
+        all_nodes.append(&mut nodes);
+    }
+    all_nodes.sort_unstable();
+    all_nodes.dedup();
+
+    let mut written = plan.roots.iter().flat_map(|&root| plan[root].output);
+    let has_gaps = record.outputs.iter().any(|output| !output.gaps.is_empty())
+        || written.any(|&column| !flows.of(column).gaps.is_empty());
+    record.inputs = inputs::collect(plan, &flows, &all_nodes, has_gaps);
+    for node in all_nodes {
+        let (relation, sink) = match &plan[node].operator {
+            Operator::TableScan(scan) => (scan.relation, false),
+            Operator::Write(write) => (write.target, true),
+            _ => continue,
+        };
+        if let Relation::Endpoint(name) = relation {
+            let endpoint = Endpoint { name: plan.masked(name).to_owned(), sink };
+            if !record.endpoints.contains(&endpoint) {
+                record.endpoints.push(endpoint);
+            }
+        }
+    }
+    record
+}

@@ -1,0 +1,5 @@
+//! The `unplan` binary.
+
+fn main() -> std::process::ExitCode {
+    unplan::cli::main()
+}

@@ -1,0 +1,176 @@
+//! The operator tree that every engine's plan is lowered to.
+//!
+//! A [`Plan`] is two arenas. [`Node`]s are operators. [`Expr`]s form one DAG from the columns of the result down to
+//! the stored columns of the scans: a column is itself an expression, so a reference to it is its [`ExprId`] and no
+//! later step matches on names. Parsers build both bottom-up.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | visit everything beneath a node or expression, once, children first | [`Walk`] |
+//! | rewrite expressions wherever they stand | [`Plan::expr_ids`], then assign to `plan[id]` |
+//! | see through names and marks to what computes a value | [`Plan::resolve`] |
+//! | print an expression | [`SqlWriter`] |
+
+mod build;
+mod dataset;
+mod expr;
+mod gap;
+mod node;
+mod sql_writer;
+mod walk;
+
+use std::ops::{Index, IndexMut};
+
+use bumpalo::Bump;
+
+pub use dataset::{Dataset, dataset_path};
+pub use expr::{Evidence, Expr, ExprId, Field, Infix, Literal, Op, Phase, Unary};
+pub use gap::{Gap, GapCode};
+pub use node::{JoinKind, Node, NodeId, Operator, Partition, Relation, Scan, Write, WriteMode};
+pub use sql_writer::{SqlWriter, quote_name};
+pub use walk::{Item, Walk};
+
+use crate::grammar::{Engine, Vocabulary};
+
+/// The deepest nesting of one printed expression that a parser follows. Anything deeper is a gap.
+pub const MAX_EXPRESSION_DEPTH: usize = 200;
+
+/// One statement found in an input.
+#[derive(Debug)]
+pub struct Statement<'a> {
+    /// The engine that printed it.
+    pub engine: Engine,
+    /// The kind of plan, such as `formatted` or `compiled`.
+    pub form: &'static str,
+    /// The line of the input on which it starts, counted from 1.
+    pub line: u32,
+    /// What runs.
+    pub plan: Plan<'a>,
+    /// The tree before optimisation, where the input holds it.
+    pub earlier: Option<Plan<'a>>,
+    /// The statement's text, where the input holds it.
+    pub sql: Option<&'a str>,
+}
+
+/// An operator tree with its expressions. It borrows its text from the input and from an arena.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    arena: &'a Bump,
+    vocabulary: &'a Vocabulary,
+    nodes: Vec<Node<'a>>,
+    exprs: Vec<Expr<'a>>,
+    /// The line being lowered. Nodes, columns and gaps take it when they are made.
+    pub line: u32,
+    /// One [`Operator::Write`] or [`Operator::Query`] for each output.
+    pub roots: Vec<NodeId>,
+    /// What the user should know, beyond the gaps.
+    pub warnings: Vec<String>,
+    /// What the passes of `restore` did, and where.
+    pub restorations: Vec<(NodeId, String)>,
+}
+
+impl<'a> Plan<'a> {
+    /// An empty plan.
+    pub fn new(arena: &'a Bump, vocabulary: &'a Vocabulary) -> Self {
+        Self {
+            arena,
+            vocabulary,
+            nodes: Vec::new(),
+            exprs: Vec::new(),
+            line: 0,
+            roots: Vec::new(),
+            warnings: Vec::new(),
+            restorations: Vec::new(),
+        }
+    }
+
+    /// Where text and lists that are not in the input live.
+    pub fn arena(&self) -> &'a Bump {
+        self.arena
+    }
+
+    /// The vocabulary of the plan's engine.
+    pub fn vocabulary(&self) -> &'a Vocabulary {
+        self.vocabulary
+    }
+
+    /// Every node, each after its inputs.
+    pub fn node_ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// Every expression, in the order of creation.
+    pub fn expr_ids(&self) -> impl DoubleEndedIterator<Item = ExprId> + ExactSizeIterator + use<> {
+        (0..self.exprs.len() as u32).map(ExprId)
+    }
+
+    /// The expression that computes `id`, past names, views and marks of evidence.
+    pub fn resolve(&self, mut id: ExprId) -> ExprId {
+        while let Expr { op: Op::Column { .. } | Op::Via(_) | Op::Witnessed(_), args: &[inner] } = self[id] {
+            id = inner;
+        }
+        id
+    }
+
+    /// The name of a column, if `id` is one.
+    pub fn name(&self, id: ExprId) -> Option<&'a str> {
+        match self[id].op {
+            Op::Column { name, .. } | Op::Stored { field: Field::Name(name), .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The terms of `a AND b AND …`, in order.
+    pub fn conjuncts(&self, condition: ExprId) -> Vec<ExprId> {
+        let (mut terms, mut pending) = (Vec::new(), vec![condition]);
+        while let Some(id) = pending.pop() {
+            match self[id] {
+                Expr { op: Op::Infix(Infix::And), args } => pending.extend(args.iter().rev()),
+                _ => terms.push(id),
+            }
+        }
+        terms
+    }
+
+    /// The scan that `node` is, if it is one.
+    pub fn scan(&self, node: NodeId) -> Option<&Scan<'a>> {
+        match &self[node].operator {
+            Operator::TableScan(scan) => Some(scan),
+            _ => None,
+        }
+    }
+
+    /// Like [`Plan::scan`], for changing it.
+    pub fn scan_mut(&mut self, node: NodeId) -> Option<&mut Scan<'a>> {
+        match &mut self[node].operator {
+            Operator::TableScan(scan) => Some(scan),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Index<NodeId> for Plan<'a> {
+    type Output = Node<'a>;
+    fn index(&self, id: NodeId) -> &Node<'a> {
+        &self.nodes[id.index()]
+    }
+}
+
+impl IndexMut<NodeId> for Plan<'_> {
+    fn index_mut(&mut self, id: NodeId) -> &mut Self::Output {
+        &mut self.nodes[id.index()]
+    }
+}
+
+impl<'a> Index<ExprId> for Plan<'a> {
+    type Output = Expr<'a>;
+    fn index(&self, id: ExprId) -> &Expr<'a> {
+        &self.exprs[id.index()]
+    }
+}
+
+impl IndexMut<ExprId> for Plan<'_> {
+    fn index_mut(&mut self, id: ExprId) -> &mut Self::Output {
+        &mut self.exprs[id.index()]
+    }
+}

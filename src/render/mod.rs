@@ -1,0 +1,1 @@
+//! Records, trees and errors as text for people and for other programs.

@@ -1,0 +1,95 @@
+//! Masks passwords, tokens and keys in free text.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// What stands in place of a secret.
+pub const MASK: &str = "***";
+
+/// Words that mark the name of an option as naming a secret.
+const SECRET_WORDS: [&str; 12] = [
+    "passw",
+    "pwd",
+    "secret",
+    "token",
+    "credential",
+    "jaas",
+    "sig=",
+    "user-info",
+    "user.info",
+    ".key",
+    "-key",
+    "_key=",
+];
+
+/// Each pattern keeps its first group and masks the rest of the match.
+static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    let name = r"(?:passw(?:or)?d|pwd|secret|token|credential|jaas|user[.-]info|(?:access|account|api|private)[._-]?key|\bsig\b)[\w.-]*";
+    let quoted = r#"'(?:[^']|'')*'?|"(?:[^"\\]|\\.)*"?"#;
+    [
+        // A JAAS configuration is a whole statement with quotes of its own.
+        r#"(?i)(jaas[\w.-]*['"]?\s*(?:=|:|->)\s*)[^;\n]*;?"#.to_owned(),
+        format!(r#"(?i)({name}['"]?\s*(?:=|:|->)\s*)(?:{quoted}|[^\s&;,)\]}}]+)"#),
+        r"(?i)(://[^/\s:@]*:|jdbc:oracle:\w+:[^/\s@]+/)[^\s@/]+(?<end>@)".to_owned(),
+        // The key is some later argument, and unquoted literals give no way to tell where it ends.
+        r"(?i)(aes_?(?:en|de)crypt[(,][^,\n]*,\s*)[^\n]*".to_owned(),
+    ]
+    .map(|pattern| Regex::new(&pattern).expect("the pattern is valid"))
+});
+
+/// Replaces every secret in `text` with [`MASK`].
+///
+/// ```
+/// let url = "jdbc:mysql://app:hunter2@db:3306/shop?password=hunter2&ssl=true";
+/// assert_eq!(unplan::secrets::mask(url), "jdbc:mysql://app:***@db:3306/shop?password=***&ssl=true");
+/// ```
+pub fn mask(text: &str) -> Cow<'_, str> {
+    if !may_hold_secret(text) {
+        return Cow::Borrowed(text);
+    }
+    let replacement = format!("${{1}}{MASK}${{end}}");
+    Cow::Owned(PATTERNS.iter().fold(text.to_owned(), |text, pattern| pattern.replace_all(&text, &replacement).into()))
+}
+
+/// Spares nearly all text the cost of compiling the patterns.
+fn may_hold_secret(text: &str) -> bool {
+    if !text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'>' | b',')) {
+        return false;
+    }
+    let lower = text.to_ascii_lowercase();
+    ["@", "crypt", "apikey", "accesskey", "accountkey", "privatekey"]
+        .iter()
+        .chain(&SECRET_WORDS)
+        .any(|word| lower.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mask;
+
+    #[test]
+    fn masks_each_way_of_writing_a_secret() {
+        for text in [
+            "OPTIONS('password' = 'it''s canary')",
+            r#"{"password": "a \" canary"}"#,
+            "Map(url -> jdbc:h2:x, password -> canary)",
+            "options:{properties.sasl.jaas.config=Plain required username=\"u\" pass=\"canary\";}",
+            "SET fs.s3a.secret.key=canary",
+            "s3a://AKIA:canary@bucket/path",
+            "jdbc:oracle:thin:scott/canary@db:1521:orcl",
+            "https://account.blob.core.windows.net/c?sv=1&sig=canary",
+            "aes_encrypt(name, canary, GCM)",
+        ] {
+            assert!(!mask(text).contains("canary"), "{}", mask(text));
+        }
+    }
+
+    #[test]
+    fn leaves_names_that_only_look_like_credentials() {
+        for text in ["abfss://container@account.dfs.core.windows.net/a", "/warehouse/t/date_key=1", "token_count"] {
+            assert_eq!(mask(text), text);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! One lineage against another.
