@@ -1,0 +1,1 @@
+SET spark.hadoop.fs.s3a.secret.key = canary-s3-secret;

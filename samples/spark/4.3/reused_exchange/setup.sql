@@ -1,0 +1,2 @@
+SET spark.sql.adaptive.enabled = false;
+SET spark.sql.autoBroadcastJoinThreshold = -1;

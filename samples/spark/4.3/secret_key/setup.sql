@@ -1,0 +1,1 @@
+SET fs.s3a.access.key = canary-access-key;
