@@ -1,14 +1,29 @@
 //! Table and view definitions, as plain data.
 
+mod shape;
+mod storage;
+
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
+pub use shape::Shape;
+pub use storage::{dataset_of, jdbc_dataset};
+
+use crate::grammar::Engine;
 use crate::plan::Dataset;
 
 /// The tables and views that the user's DDL defines.
 #[derive(Debug, Clone, Default)]
 pub struct Catalog {
-    /// By name in lower case.
-    tables: IndexMap<String, Table>,
+    /// By name in lower case. Shared, because a script works on its own copy of the catalog.
+    tables: IndexMap<String, Arc<Table>>,
+    /// The database of names that have none, at the start of each DDL file.
+    pub default_database: Option<String>,
+    /// The database that the DDL's last `USE` named.
+    pub last_used_database: Option<String>,
+    /// The engine that the DDL was written for, if it shows.
+    pub engine: Option<Engine>,
 }
 
 /// A table or view.
@@ -24,6 +39,12 @@ pub struct Table {
     pub dataset: Option<Dataset>,
     /// The query, if it is a view.
     pub view: Option<String>,
+    /// The current database when it was defined, in which a view's query finds its tables.
+    pub defined_in: Option<String>,
+    /// Whether it ends with its session.
+    pub temporary: bool,
+    /// The names of the primary key's columns.
+    pub primary_key: Vec<String>,
 }
 
 /// A column of a table.
@@ -31,10 +52,13 @@ pub struct Table {
 pub struct Column {
     /// The name as declared.
     pub name: String,
-    /// The type in lower case, as Hive prints it: `decimal(16,2)`, `struct<os:string>`.
+    /// The type in lower case, as Hive prints it: `decimal(16,2)`, `struct<os:string>`. Fields keep their case,
+    /// and [`Shape`] takes it apart. Empty if unknown.
     pub data_type: String,
     /// Where its value comes from.
     pub kind: ColumnKind,
+    /// Whether it is declared `NOT NULL` or is part of the primary key.
+    pub not_null: bool,
 }
 
 /// Where a column's value comes from.
@@ -57,7 +81,12 @@ pub enum ColumnKind {
 impl Catalog {
     /// Adds `table`, in place of any of the same name.
     pub fn insert(&mut self, table: Table) {
-        self.tables.insert(table.name.to_lowercase(), table);
+        self.tables.insert(key(&table.name), Arc::new(table));
+    }
+
+    /// Takes out the table called `name`.
+    pub fn remove(&mut self, name: &str) -> Option<Table> {
+        self.tables.swap_remove(&key(name)).map(Arc::unwrap_or_clone)
     }
 
     /// The table called `name`, in any case. A table declared without a database answers to `default.name` too.
@@ -65,9 +94,7 @@ impl Catalog {
         if self.tables.is_empty() {
             return None;
         }
-        let name = name.to_lowercase();
-        let bare = name.strip_prefix("default.").or_else(|| name.strip_prefix("default_database."));
-        self.tables.get(&name).or_else(|| self.tables.get(bare?))
+        self.tables.get(&key(name)).map(Arc::as_ref)
     }
 
     /// The one table that is stored as `dataset`.
@@ -78,7 +105,16 @@ impl Catalog {
 
     /// Every table and view.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.tables.values()
+        self.tables.values().map(Arc::as_ref)
+    }
+}
+
+/// One spelling for `t`, `default.t` and Flink's `default_database.t`.
+fn key(name: &str) -> String {
+    let name = name.to_lowercase();
+    match name.strip_prefix("default.").or_else(|| name.strip_prefix("default_database.")) {
+        Some(bare) => bare.to_owned(),
+        None => name,
     }
 }
 

@@ -1,0 +1,116 @@
+//! What the statements of a script leave behind for the next: tables, the current database and variables.
+
+use std::borrow::Cow;
+
+use super::Variables;
+use crate::catalog::{Catalog, Table};
+use crate::grammar::Engine;
+
+pub(super) struct Session<'c> {
+    pub catalog: Cow<'c, Catalog>,
+    pub engine: Engine,
+    /// The current database, with its catalog in front unless that is the engine's default.
+    pub database: Option<String>,
+    /// The catalog of `USE CATALOG`, unless it is the engine's default.
+    pub current_catalog: Option<String>,
+    pub variables: Variables,
+    /// The tables of the plan that the script belongs to. They show what a name without a database meant.
+    pub planned_tables: &'c [&'c str],
+}
+
+impl<'c> Session<'c> {
+    pub fn new(catalog: Cow<'c, Catalog>, engine: Engine, variables: &Variables) -> Self {
+        let database = catalog.default_database.clone();
+        Self { catalog, engine, database, current_catalog: None, variables: variables.clone(), planned_tables: &[] }
+    }
+
+    pub fn use_database(&mut self, name: &[String]) {
+        if let [catalog, _, ..] = name {
+            self.use_catalog(catalog);
+        }
+        let database = name[usize::from(name.len() > 1)..].join(".");
+        self.database = Some(self.in_current_catalog(&database));
+    }
+
+    pub fn use_catalog(&mut self, name: &str) {
+        self.current_catalog = (!is_default_catalog(name)).then(|| name.to_owned());
+        self.database = self.current_catalog.as_ref().map(|catalog| format!("{catalog}.default"));
+    }
+
+    pub fn in_current_catalog(&self, name: &str) -> String {
+        self.current_catalog.as_ref().map_or_else(|| name.to_owned(), |catalog| format!("{catalog}.{name}"))
+    }
+
+    /// The name under which a new table goes into the catalog: bare if nothing names a database.
+    pub fn qualified(&self, name: &[String]) -> String {
+        self.qualified_in(name, self.database.as_deref())
+    }
+
+    fn qualified_in(&self, name: &[String], database: Option<&str>) -> String {
+        match (name, database) {
+            // Hive 2 and 3 print CREATE TABLE `ods.orders`.
+            ([both], _) if both.contains('.') && self.engine != Engine::Flink => both.clone(),
+            ([table], Some(database)) => format!("{database}.{table}"),
+            ([_, _], _) => self.in_current_catalog(&name.join(".")),
+            ([catalog, rest @ ..], _) if rest.len() > 1 && is_default_catalog(catalog) => rest.join("."),
+            _ => name.join("."),
+        }
+    }
+
+    /// The full name of the table that `name` means in `database`, and its definition if there is one.
+    pub fn resolve(&self, name: &[String], database: Option<&str>) -> (String, Option<&Table>) {
+        let catalog = &*self.catalog;
+        let mut full = self.qualified_in(name, database);
+        let mut table = catalog.table(&full);
+        if let [bare] = name {
+            let temporary_view = catalog.table(bare).filter(|table| table.temporary && table.name == *bare);
+            if let Some(view) = temporary_view.filter(|_| self.engine != Engine::Flink) {
+                return (view.name.clone(), Some(view));
+            }
+            let planned = only(self.planned_tables.iter().filter(|planned| has_bare_name(planned, bare)));
+            if let (None, Some(planned)) = (database, planned) {
+                return ((*planned).to_owned(), catalog.table(planned).or(table));
+            }
+            if table.is_none() && database.is_none() {
+                table = self.find_elsewhere(bare);
+            } else if table.is_none() {
+                // DDL that names no database describes the one in use.
+                table = catalog.table(bare).filter(|table| !table.name.contains('.'));
+            }
+        }
+        match table {
+            Some(table) if table.name.contains('.') => full.clone_from(&table.name),
+            _ if self.engine != Engine::Flink => full = full.to_lowercase(),
+            _ => {}
+        }
+        (self.with_database(full), table)
+    }
+
+    /// With no current database, a bare name is in the one that the DDL used last, or in the only one that has it.
+    fn find_elsewhere(&self, bare: &str) -> Option<&Table> {
+        let in_last_used = |database| self.catalog.table(&format!("{database}.{bare}"));
+        (self.catalog.last_used_database.as_ref().and_then(in_last_used))
+            .or_else(|| only(self.catalog.tables().filter(|table| has_bare_name(&table.name, bare))))
+    }
+
+    /// `name`, in the engine's default database if it has none.
+    pub fn with_database(&self, name: String) -> String {
+        match self.engine {
+            _ if name.contains('.') => name,
+            Engine::Flink => format!("default_database.{name}"),
+            Engine::Spark | Engine::Hive => format!("default.{name}"),
+        }
+    }
+}
+
+fn is_default_catalog(name: &str) -> bool {
+    ["spark_catalog", "default_catalog", "hive"].iter().any(|default| default.eq_ignore_ascii_case(name))
+}
+
+fn has_bare_name(full: &str, bare: &str) -> bool {
+    full.rsplit_once('.').is_some_and(|(_, table)| table.eq_ignore_ascii_case(bare))
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}

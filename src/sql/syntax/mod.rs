@@ -1,0 +1,155 @@
+//! SQL text to statements. sqlparser's tokenizer and `Parser` do the work; this module adds the syntax of Hive, Spark
+//! and Flink that they lack. It resolves no name.
+
+pub mod columns;
+pub mod ddl;
+pub mod dialect;
+pub mod dml;
+pub mod rewrite;
+pub mod script;
+mod tokens;
+mod types;
+pub mod variables;
+
+use std::fmt;
+
+use sqlparser::ast::{Expr, Query};
+use sqlparser::parser::{Parser, ParserError};
+
+use self::dialect::WarehouseDialect;
+use self::script::{after_word, skip_comments};
+use self::tokens::{Parsed, Words, tokenize};
+use crate::grammar::Engine;
+
+/// A name as written: `table`, `database.table` or `catalog.database.table`.
+pub type Name = Vec<String>;
+
+#[derive(Debug)]
+pub enum Statement {
+    Use(Name),
+    UseCatalog(String),
+    CreateTable(Box<ddl::CreateTable>),
+    CreateView(ddl::CreateView),
+    Alter(Name, ddl::Alteration),
+    Drop(Name),
+    DropDatabase(Name),
+    Dml(Box<dml::Dml>),
+    /// Anything that neither defines a table nor moves rows.
+    Other,
+}
+
+/// A statement that cannot be read. It never quotes the text, in which a stray quote can turn a password into a word.
+#[derive(Debug, Clone)]
+pub struct SyntaxError {
+    /// In the statement, from 1.
+    pub line: u32,
+    pub column: Option<u32>,
+    pub problem: String,
+    /// The table or view that the statement was about to define or change.
+    pub subject: Option<Name>,
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.problem)?;
+        self.column.map_or(Ok(()), |column| write!(f, " at column {column}"))
+    }
+}
+
+impl SyntaxError {
+    /// From `Expected: an expression, found: x at Line: 2, Column: 7`.
+    fn new(error: ParserError, text: &str, subject: Option<Name>) -> Self {
+        let (ParserError::ParserError(message) | ParserError::TokenizerError(message)) = error else {
+            let problem = format!("it is nested more than {} levels deep, or is too large", rewrite::MAX_NESTING);
+            return SyntaxError { line: 1, column: None, problem, subject };
+        };
+        let place = message.rsplit_once(" at Line: ").and_then(|(_, place)| place.split_once(", Column: "));
+        let place = place.and_then(|(line, column)| line.parse().ok().zip(column.parse().ok()));
+        let expected = message.strip_prefix("Expected: ").and_then(|rest| rest.split_once(", found: "));
+        let mut problem = expected.map_or("unknown syntax".to_owned(), |(what, _)| format!("expected {what}"));
+        if message.ends_with("found: EOF") {
+            problem += ", but the statement ends";
+        }
+        let line = place.map_or(text.lines().count().max(1) as u32, |(line, _)| line);
+        SyntaxError { line, column: place.map(|(_, column)| column), problem, subject }
+    }
+}
+
+/// What a statement is, told from its first words without parsing it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Definition,
+    Dml,
+    Other,
+}
+
+pub fn classify(text: &str) -> Class {
+    let starts_with = |words: &[&str]| words.iter().any(|word| after_word(text, word).is_some());
+    if starts_with(&["create", "alter", "drop", "use", "cache", "replace"]) {
+        Class::Definition
+    } else if starts_with(&["select", "insert", "with", "from", "merge", "update", "delete", "values", "table"])
+        || text.starts_with('(')
+    {
+        Class::Dml
+    } else {
+        Class::Other
+    }
+}
+
+/// The statement behind `EXPLAIN FORMATTED`, `EXPLAIN CHANGELOG_MODE PLAN FOR`, `COMPILE PLAN 'file' FOR` and the like.
+pub fn without_explain(text: &str) -> &str {
+    let Some(mut rest) = after_word(text, "explain").or_else(|| after_word(text, "compile")) else { return text };
+    while !rest.is_empty() && classify(rest) == Class::Other && statement_set_start(rest).is_none() {
+        rest = skip_comments(rest.split_once(char::is_whitespace).map_or("", |(_, rest)| rest));
+    }
+    rest
+}
+
+/// What follows `EXECUTE STATEMENT SET BEGIN` or `BEGIN STATEMENT SET`: the first insert, or nothing.
+pub fn statement_set_start(text: &str) -> Option<&str> {
+    let text = after_word(text, "execute").or_else(|| after_word(text, "begin")).unwrap_or(text);
+    let rest = skip_comments(after_word(after_word(text, "statement")?, "set")?);
+    Some(skip_comments(after_word(rest, "begin").unwrap_or(rest)))
+}
+
+/// Reads one statement.
+pub fn parse(text: &str, engine: Engine) -> Result<Statement, SyntaxError> {
+    let mut subject = None;
+    match classify(text) {
+        Class::Other => Ok(Statement::Other),
+        Class::Dml => with_rewritten(text, engine, dml::statement),
+        Class::Definition => {
+            let dialect = WarehouseDialect { engine };
+            let (tokens, unclosed) = tokenize(text, &dialect);
+            let mut parser = Parser::new(&dialect).with_tokens_with_locations(tokens);
+            let statement = ddl::definition(&mut parser, text, &mut subject);
+            unclosed.and(statement)
+        }
+    }
+    .map_err(|error| SyntaxError::new(error, text, subject))
+}
+
+/// Reads the query of a view.
+pub fn parse_query(text: &str, engine: Engine) -> Result<Box<Query>, SyntaxError> {
+    with_rewritten(text, engine, |parser| whole(parser, Parser::parse_query))
+        .map_err(|e| SyntaxError::new(e, text, None))
+}
+
+/// Reads the expression of a computed column.
+pub fn parse_expression(text: &str, engine: Engine) -> Result<Expr, SyntaxError> {
+    with_rewritten(text, engine, |parser| whole(parser, Parser::parse_expr))
+        .map_err(|e| SyntaxError::new(e, text, None))
+}
+
+fn whole<'a, T>(parser: &mut Parser<'a>, read: impl FnOnce(&mut Parser<'a>) -> Parsed<T>) -> Parsed<T> {
+    let found = read(parser)?;
+    if parser.at_end() { Ok(found) } else { parser.fail("the end of the statement") }
+}
+
+fn with_rewritten<T>(text: &str, engine: Engine, read: impl FnOnce(&mut Parser) -> Parsed<T>) -> Parsed<T> {
+    let dialect = WarehouseDialect { engine };
+    let (tokens, unclosed) = tokenize(text, &dialect);
+    unclosed?;
+    let parser = Parser::new(&dialect).with_recursion_limit(4 * rewrite::MAX_NESTING);
+    read(&mut parser.with_tokens_with_locations(rewrite::rewrite(tokens)?))
+}
