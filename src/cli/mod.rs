@@ -1,45 +1,101 @@
-//! The `unplan` command.
+//! The `unplan` command. Results go to standard output, and everything else to standard error.
 
 mod analysis;
+mod inputs;
+mod lineage;
+mod messages;
+mod tree;
 
-use std::path::PathBuf;
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::Error;
 
+const EXAMPLES: &str = "\
+Examples:
+  spark-sql -e 'EXPLAIN FORMATTED …' | unplan
+  unplan plan.txt --schema ddl/
+  unplan /spark-history --since 7d --table 'dwd.*' --format jsonl
+
+Exit status: 0 for success, 1 for a negative answer, 2 for trouble.";
+
 /// Column lineage from the execution plans of Spark, Hive and Flink
 #[derive(Debug, Parser)]
-#[command(name = "unplan", version)]
+#[command(name = "unplan", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    lineage: lineage::LineageArgs,
+}
+
+#[derive(Debug, Subcommand)]
 enum Command {
-    /// Print where each output column comes from
-    Lineage {
-        inputs: Vec<PathBuf>,
-        #[arg(long, value_parser = ["jsonl"], default_value = "jsonl")]
-        format: String,
-        #[command(flatten)]
-        analysis: analysis::AnalysisArgs,
-    },
+    /// Print where each output column comes from (the default)
+    Lineage(lineage::LineageArgs),
+    /// Print the operator tree, with what was restored
+    Tree(tree::TreeArgs),
+}
+
+/// How a command ended. Of two, the greater counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Success = 0,
+    /// A negative answer.
+    No = 1,
+    /// Some input could not be used.
+    Trouble = 2,
+}
+
+/// Why a command stopped early.
+#[derive(Debug)]
+enum Stop {
+    /// No input was named, and none is being piped in.
+    NoInput,
+    /// Standard output could not be written.
+    Output(io::Error),
+    Error(Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
 }
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    match run(Command::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        }
-    }
+    let Cli { command, lineage } = Cli::parse();
+    let (name, result) = match command {
+        None => ("", lineage.run()),
+        Some(Command::Lineage(args)) => ("lineage", args.run()),
+        Some(Command::Tree(args)) => ("tree", args.run()),
+    };
+    let status = match result {
+        Ok(status) => status,
+        // The reader has what it wanted, as with `| head`.
+        Err(Stop::Output(error)) if error.kind() == ErrorKind::BrokenPipe => Status::Success,
+        Err(Stop::Output(error)) => messages::fail(None, &Error::new(format!("cannot write the output: {error}"))),
+        Err(Stop::Error(error)) => messages::fail(None, &error),
+        Err(Stop::NoInput) => print_help(name),
+    };
+    ExitCode::from(status as u8)
 }
 
-fn run(Command::Lineage { inputs, analysis, .. }: Command) -> Result<(), Error> {
-    let analyzer = analysis.analyzer()?;
-    for path in inputs {
-        for record in analyzer.lineage(&std::fs::read_to_string(path)?)? {
-            println!("{}", serde_json::to_string(&record).map_err(std::io::Error::from)?);
-        }
-    }
-    Ok(())
+fn print_help(subcommand: &str) -> Status {
+    let mut command = Cli::command();
+    command.build();
+    let _ = match command.find_subcommand_mut(subcommand) {
+        Some(subcommand) => subcommand.print_help(),
+        None => command.print_help(),
+    };
+    Status::Trouble
 }

@@ -1,0 +1,124 @@
+//! Reads one source: as an event log if it starts like one, and else as plan text.
+
+use std::io::{self, ErrorKind, Read};
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::Batch;
+use crate::Error;
+use crate::history::{EventLog, Finding, Report, is_event_log};
+use crate::input::{Content, InputError, Part, Peeked, Source};
+
+/// The largest text that is searched for plans. An event log may have any size.
+pub const MAX_PLAN_BYTES: u64 = 1 << 30;
+
+/// One file of a source, opened.
+pub struct Text {
+    /// Its path or URL.
+    pub name: String,
+    /// Its stored size, or 0.
+    pub size: u64,
+    /// Its content.
+    pub reader: Peeked,
+}
+
+pub(super) fn read(batch: &Batch, source: &Result<Source, InputError>, report: &mut Report) -> ControlFlow<()> {
+    let (source, parts) = match source.as_ref().map(|source| (source, source.parts())) {
+        Ok((source, Ok(parts))) => (source, parts),
+        Ok((source, Err(cause))) => return report(Finding::Failure(source.name(), unreadable(&cause))),
+        Err(InputError { name, cause }) => return report(Finding::Failure(name.clone(), unreadable(cause))),
+    };
+    let mut log = None;
+    for part in &parts.files {
+        let name = part.name();
+        match part.open() {
+            Err(cause) => report(Finding::Failure(name, unreadable(&cause)))?,
+            Ok(Content::Archive(sources)) => sources.iter().try_for_each(|source| read(batch, source, report))?,
+            // A log that has only just begun, or a part of one, may hold nothing yet.
+            Ok(Content::Text(reader))
+                if log.is_some()
+                    || is_event_log(reader.head())
+                    || (reader.head().is_empty() && (parts.in_progress || parts.files.len() > 1)) =>
+            {
+                let log = log.get_or_insert_with(|| EventLog::new(batch.analyzer, &parts, batch.filter.period));
+                log.read(&name, Counted(reader, &batch.progress.bytes), report)?;
+                if !log.wants_more() {
+                    break;
+                }
+            }
+            Ok(Content::Text(reader)) => plans(batch, Text { name, size: part.size(), reader }, report)?,
+        }
+    }
+    let Some(log) = log else { return ControlFlow::Continue(()) };
+    batch.progress.logs.fetch_add(1, Ordering::Relaxed);
+    if log.wants_more() {
+        parts.notes.iter().try_for_each(|note| report(Finding::Warning(source.name(), Error::new(note))))?;
+    }
+    log.finish(&source.name(), report)
+}
+
+fn plans(batch: &Batch, mut file: Text, report: &mut Report) -> ControlFlow<()> {
+    let records = read_plans(&mut file).and_then(|text| {
+        batch.progress.bytes.fetch_add(text.len() as u64, Ordering::Relaxed);
+        batch.analyzer.lineage(&text)
+    });
+    match records {
+        Err(error) => report(Finding::Failure(file.name, error)),
+        Ok(records) => records.into_iter().try_for_each(|mut record| {
+            record.origin.file = Some(file.name.clone());
+            report(Finding::Record(Box::new(record)))
+        }),
+    }
+}
+
+/// The whole of a file that is no event log.
+pub fn read_plans(file: &mut Text) -> Result<String, Error> {
+    let too_large = || {
+        let help = "cut the plans out of it, or split it";
+        Error::new(format!("it is no event log, and is larger than {} GB", MAX_PLAN_BYTES >> 30)).with_help(help)
+    };
+    if file.reader.head().contains(&0) {
+        let help = "unplan reads text, plain or packed with zstd, lz4, snappy, lzf, gzip or zip";
+        return Err(Error::new("it is not text").with_help(help));
+    } else if file.size > MAX_PLAN_BYTES {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(file.size as usize + 1);
+    file.reader.by_ref().take(MAX_PLAN_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(&cause))?;
+    if bytes.len() as u64 > MAX_PLAN_BYTES {
+        return Err(too_large());
+    }
+    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// Opens each file of `source` in turn, those in an archive too. A failure comes with the file's name.
+pub fn each_text<Stop>(
+    source: &Result<Source, InputError>,
+    visit: &mut impl FnMut(Result<Text, (String, Error)>) -> ControlFlow<Stop>,
+) -> ControlFlow<Stop> {
+    let files = match source.as_ref().map(|source| (source, source.parts())) {
+        Ok((_, Ok(parts))) => parts.files,
+        Ok((source, Err(cause))) => return visit(Err((source.name(), unreadable(&cause)))),
+        Err(InputError { name, cause }) => return visit(Err((name.clone(), unreadable(cause)))),
+    };
+    files.iter().try_for_each(|part: &Part| match part.open() {
+        Err(cause) => visit(Err((part.name(), unreadable(&cause)))),
+        Ok(Content::Archive(sources)) => sources.iter().try_for_each(|source| each_text(source, visit)),
+        Ok(Content::Text(reader)) => visit(Ok(Text { name: part.name(), size: part.size(), reader })),
+    })
+}
+
+fn unreadable(cause: &io::Error) -> Error {
+    match cause.kind() {
+        ErrorKind::UnexpectedEof => Error::new("it is compressed, and cut off"),
+        _ => Error::new(cause.to_string()),
+    }
+}
+
+struct Counted<'c>(Peeked, &'c AtomicU64);
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Ordering::Relaxed))
+    }
+}

@@ -1,0 +1,66 @@
+//! Executions that Spark and its table formats run for themselves, told apart before their plans are parsed.
+
+use super::execution::Execution;
+use crate::spark::InfoNode;
+
+/// Commands that read or rewrite a table to look after it, and move no data between tables.
+const MAINTENANCE: [&str; 8] = ["Analyze", "Describe", "Show", "Optimize", "Vacuum", "Repair", "Refresh", "Uncache"];
+/// Commands that change what a table's name stands for.
+const DEFINITIONS: [&str; 6] = ["Alter", "Drop", "Rename", "ReplaceTable", "CreateTable", "CreateDataSourceTable"];
+/// Operators that only shape rows for printing.
+const DISPLAY: [&str; 6] =
+    ["CollectLimit", "GlobalLimit", "LocalLimit", "WholeStageCodegen", "InputAdapter", "Project"];
+
+/// Whether the execution has no lineage of its own.
+pub(super) fn is_housekeeping(execution: &Execution) -> bool {
+    let leaves = execution.leaves();
+    let is_query = !execution.nodes.iter().any(writes);
+    let reads_only = |kind: fn(&InfoNode) -> bool| {
+        is_query && leaves.clone().any(kind) && leaves.clone().all(|leaf| kind(leaf) || !may_read_a_table(leaf))
+    };
+    execution.plan.trim().is_empty()
+        || reads_only(|leaf| leaf.name.starts_with("CommandResult"))
+        || reads_only(is_delta_log)
+        || shows_local_rows(execution)
+        || infers_csv_schema(execution)
+}
+
+/// Whether nothing that runs inside the execution is lineage either.
+pub(super) fn is_maintenance(execution: &Execution) -> bool {
+    execution.is_bare_command() && MAINTENANCE.iter().any(|command| execution.top().starts_with(command))
+}
+
+/// Whether the tables that its plan names may have other columns or another location afterwards.
+pub(super) fn changes_definitions(execution: &Execution) -> bool {
+    execution.is_bare_command() && DEFINITIONS.iter().any(|command| execution.top().contains(command))
+}
+
+fn writes(node: &InfoNode) -> bool {
+    let class = node.name.split(' ').next().unwrap_or_default();
+    ["Execute", "Append", "Overwrite", "Write", "Replace", "AsSelect"].iter().any(|word| class.contains(word))
+}
+
+fn may_read_a_table(leaf: &InfoNode) -> bool {
+    !["LocalTableScan", "Scan ExistingRDD", "Scan OneRowRelation"].iter().any(|name| leaf.name.starts_with(name))
+}
+
+fn is_delta_log(leaf: &InfoNode) -> bool {
+    let location = leaf.location.as_deref().unwrap_or(&leaf.text);
+    location.contains("/_delta_log") || location.contains("DeltaLogFileIndex") || leaf.name.contains("RDD Delta ")
+}
+
+/// `show()` on a command's result. Where the optimiser emptied a real query, the scan says `<empty>` and has columns.
+fn shows_local_rows(execution: &Execution) -> bool {
+    let Some((leaf, above)) = execution.nodes.split_last() else { return false };
+    leaf.name == "LocalTableScan"
+        && !leaf.text.contains("<empty>, [")
+        && above.iter().all(|node| DISPLAY.iter().any(|name| node.name.starts_with(name)))
+}
+
+/// To name a CSV file's columns, Spark takes its first line that is not blank.
+fn infers_csv_schema(execution: &Execution) -> bool {
+    let has = |text| execution.nodes.iter().any(|node| node.text.contains(text));
+    execution.nodes.first().is_some_and(|top| top.text == "CollectLimit 1")
+        && has("length(trim(value#")
+        && has("Scan text")
+}
