@@ -1,0 +1,104 @@
+//! Finds the lines with which plans and their sections start.
+
+use memchr::memmem;
+
+use super::frame::QUOTES;
+use super::{escaped, run_together};
+
+/// Plans that one parser reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Family {
+    Spark,
+    Flink,
+    Hive,
+    FlinkJson,
+    HiveJson,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Heading {
+    pub start: usize,
+    pub end: usize,
+    pub family: Family,
+    /// How far the engine indents the next line.
+    pub next_indent: usize,
+}
+
+const FLINK_FIRST: &str = "== Abstract Syntax Tree ==";
+/// Up to Flink 1.12 this follows [`FLINK_FIRST`].
+const SHARED: &str = "== Optimized Logical Plan ==";
+
+/// A heading, its engine, and the indent of the next line. `…` stands for any rest of the line.
+type Known = (&'static str, Family, usize);
+
+/// The headings by what they start with, so that a text is searched once for each group.
+const HEADINGS: [(&str, &[Known]); 7] = [
+    (
+        "== ",
+        &[
+            ("== Physical Plan ==", Family::Spark, 0),
+            ("== Parsed Logical Plan ==", Family::Spark, 0),
+            ("== Analyzed Logical Plan ==", Family::Spark, 0),
+            (SHARED, Family::Spark, 0),
+            (FLINK_FIRST, Family::Flink, 0),
+            ("== Optimized Physical Plan ==", Family::Flink, 0),
+            ("== Optimized Physical Plan With Advice ==", Family::Flink, 0),
+            ("== Optimized Execution Plan ==", Family::Flink, 0),
+        ],
+    ),
+    ("STAGE ", &[("STAGE DEPENDENCIES:", Family::Hive, 2), ("STAGE PLANS:", Family::Hive, 2)]),
+    ("Plan ", &[("Plan optimized by CBO.", Family::Hive, 0), ("Plan not optimized by CBO…", Family::Hive, 0)]),
+    ("CBO PLAN:", &[("CBO PLAN:", Family::Hive, 0)]),
+    ("PLAN VEC", &[("PLAN VECTORIZATION:", Family::Hive, 2)]),
+    ("ABSTRACT", &[("ABSTRACT SYNTAX TREE:", Family::Hive, 0)]),
+    ("OPTIMIZED", &[("OPTIMIZED SQL: …", Family::Hive, 0)]),
+];
+
+/// The headings of `text`, in order.
+pub(super) fn find(text: &str) -> Vec<Heading> {
+    let mut found = Vec::new();
+    for (opening, group) in HEADINGS {
+        for start in memmem::find_iter(text.as_bytes(), opening) {
+            found.extend(group.iter().find_map(|&(words, family, next_indent)| {
+                Some(Heading { start, end: end_of(words, text, start)?, family, next_indent })
+            }));
+        }
+    }
+    // `Found 2 WholeStageCodegen subtrees.`
+    for at in memmem::find_iter(text.as_bytes(), " WholeStageCodegen subtrees.") {
+        let before = text[..at].trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix("Found ");
+        if let (Some(before), Some(end)) = (before, end_of(" WholeStageCodegen subtrees.", text, at)) {
+            found.push(Heading { start: before.len(), end, family: Family::Spark, next_indent: 0 });
+        }
+    }
+    found.sort_unstable_by_key(|heading| heading.start);
+    for position in 1..found.len() {
+        let words = |heading: Heading| &text[heading.start..heading.end];
+        if words(found[position]) == SHARED && words(found[position - 1]) == FLINK_FIRST {
+            found[position].family = Family::Flink;
+        }
+    }
+    found
+}
+
+/// Where the heading `words` ends, if it stands at `start` as a heading and not in a sentence or a program.
+fn end_of(words: &str, text: &str, start: usize) -> Option<usize> {
+    let (before, rest) = text.split_at(start);
+    if let Some(opening) = words.strip_suffix('…') {
+        let is_json_value = before.ends_with('"') && before.trim_end_matches(['"', ' ']).ends_with(':');
+        return (rest.starts_with(opening) && !is_json_value).then_some(start + opening.len());
+    }
+    let after = rest.strip_prefix(words)?;
+    if escaped::follows(after) || words.ends_with("==") && run_together::follows(after) {
+        return Some(start + words.len());
+    }
+    let closed = match after.strip_prefix(QUOTES) {
+        Some(_) if before.strip_suffix(&after[..1])?.trim_end_matches(' ').ends_with(':') => return None,
+        Some(closed) => closed,
+        None => after,
+    };
+    let blanks = [' ', '\t', '\r', '\u{a0}'];
+    let remainder = closed.trim_start_matches(blanks);
+    let remainder = remainder.strip_prefix('|').unwrap_or(remainder).trim_start_matches(blanks);
+    (remainder.is_empty() || remainder.starts_with('\n')).then_some(start + words.len())
+}
