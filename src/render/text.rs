@@ -18,7 +18,7 @@ use super::look::{DOUBT, FAINT, Look, NORMAL, RESTORED, SOURCE, STRONG, printabl
 use super::table::{Cell, Layout, Row, wrap};
 use super::{column_name, output_name, word};
 use crate::Record;
-use crate::lineage::{Column, Gap, IndirectRole, Input, Output, Source, TransformType};
+use crate::lineage::{Column, Gap, IndirectRole, Input, Outcome, Output, Run, Source, TransformType};
 use crate::plan::{Evidence, GapCode, quote_name};
 
 /// The most unread columns of a table that are named.
@@ -50,7 +50,11 @@ pub(super) fn write(out: &mut impl Write, record: &Record, look: Look) -> io::Re
     if !gaps.0.is_empty() || !record.warnings.is_empty() {
         writeln!(out)?;
     }
-    paragraph(out, look, FAINT, "  ", &summary(record))
+    paragraph(out, look, FAINT, "  ", &summary(record))?;
+    record.run.as_ref().map_or(Ok(()), |run| {
+        let style = if matches!(run.outcome, Outcome::Failed | Outcome::Unfinished) { DOUBT.bold() } else { FAINT };
+        paragraph(out, look, style, "  ", &account(run))
+    })
 }
 
 /// ` (overwrite, dt=2026-03-01)`
@@ -167,6 +171,34 @@ fn summary(record: &Record) -> String {
         text += &format!(" ({}, {}).", engine.name(), record.form);
     }
     text
+}
+
+/// `Execution 7 of nightly (app-1) at 2026-03-01 10:02:11 UTC succeeded, and wrote 12 rows.`
+fn account(run: &Run) -> String {
+    let mut text = match (&run.stream, run.execution) {
+        (Some(stream), _) => format!(
+            "Stream {} ({})",
+            stream.name.as_ref().unwrap_or(&stream.id),
+            counted(stream.batches, "micro-batch", "es")
+        ),
+        (None, Some(number)) => format!("Execution {number}"),
+        (None, None) => "A run".to_owned(),
+    };
+    text.extend(run.job.iter().map(|job| format!(" of {job}")));
+    text.extend(run.application.iter().map(|id| format!(" ({id})")));
+    text.extend(run.start.map(|start| start.strftime(" at %F %T UTC").to_string()));
+    text += match run.outcome {
+        Outcome::Succeeded => " succeeded",
+        Outcome::Failed => " FAILED",
+        Outcome::Unfinished => " had NOT FINISHED when the log ended",
+        Outcome::Unknown => " ended",
+    };
+    text.extend(run.rows_written.map(|rows| format!(", and wrote {}", counted(rows, "row", "s"))));
+    text + &run.error.as_ref().map_or(".".to_owned(), |error| format!(": {error}"))
+}
+
+fn counted(count: u64, noun: &str, plural: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
 
 /// A statement's gaps as numbered footnotes, one for each kind and remedy.
