@@ -39,7 +39,7 @@ def main() -> None:
             print(case.name, flush=True)
             try:
                 save(out / case.name, record(case, spark.newSession(), log))
-            except Exception as error:  # One case that Spark rejects should not cost the others.
+            except Exception as error:  # noqa: BLE001 (a case that Spark rejects should not cost the others)
                 print(error, file=sys.stderr)
                 failed.append(case.name)
             spark.catalog.clearCache()

@@ -1,5 +1,5 @@
 -- case: daily_revenue
--- also: cost codegen
+-- also: cost
 -- expect: mart.daily_revenue.city <- retail.stores.city
 -- expect: mart.daily_revenue.revenue <- retail.sales.quantity, retail.sales.price, retail.sales.discount
 -- expect: mart.daily_revenue.buyers <- retail.sales.card_number
