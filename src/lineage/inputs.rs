@@ -48,7 +48,7 @@ impl<'p, 'a> TableUse<'p, 'a> {
         self.reads_unknown_columns |= scan.hides_columns || (has_gaps && !scan.pruned);
         for &id in &scan.columns {
             if let Op::Stored { field: Field::Name(name), .. } = plan[id].op
-                && (scan.pruned || uses[id.index()] != Use::None)
+                && (scan.pruned || uses[id.index()] != Use::None || scan.also_read.contains(&id))
             {
                 let known = self.read.entry(name).or_insert(Use::None);
                 *known = uses[id.index()].max(*known);

@@ -137,6 +137,8 @@ pub struct Scan<'a> {
     pub columns: Vec<ExprId>,
     /// Conditions pushed into the source, and what a list of pruned partitions proves.
     pub filters: Vec<ExprId>,
+    /// Those of `columns` that the source evaluates although no value or condition uses them, as for a watermark.
+    pub also_read: Vec<ExprId>,
     /// All the table's columns, where known.
     pub declared: Option<&'a [&'a str]>,
     /// Whether the engine cut the scan down to the columns that are used, so that each of them counts as read.
@@ -154,6 +156,7 @@ impl<'a> Scan<'a> {
             evidence: Evidence::Plan,
             columns: Vec::new(),
             filters: Vec::new(),
+            also_read: Vec::new(),
             declared: None,
             pruned: false,
             hides_columns: false,
