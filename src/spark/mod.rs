@@ -1,31 +1,170 @@
-//! Reads Spark's plans.
+//! Reads Spark's plans, from 2.4 to 4.x: simple, formatted, extended, cost and codegen text.
+//!
+//! `sections` finds each plan, `tree` and `details` its operators, and `lowering` turns those into a [`Plan`].
 
-use serde::Deserialize;
+mod aggregates;
+mod calls;
+mod details;
+mod expression;
+mod generators;
+mod hidden;
+mod joins;
+mod kind;
+mod lists;
+mod lowering;
+mod matching;
+mod projections;
+mod pushed;
+mod references;
+mod reuse;
+mod row;
+mod scans;
+mod sections;
+mod sources;
+mod syntax;
+mod tree;
+mod writes;
 
-use crate::grammar::Grammar;
-use crate::plan::Statement;
+pub use kind::Kind;
+
+use lowering::Lowering;
+use sections::{Explain, Section};
+use sources::Sources;
+use tree::Tree;
+
+use crate::grammar::{Engine, Grammar};
+use crate::plan::{GapCode, Plan, Statement};
 use crate::{Context, Error};
 
-/// How an operator is laid out: the keys of `[operators]` in `grammars/spark.toml`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    /// Passes its input through.
-    Pass,
-}
-
 /// Whether `text` holds a plan of Spark's. Quick, and needs no grammar.
-pub fn detects(_text: &str) -> bool {
-    false
+pub fn detects(text: &str) -> bool {
+    let has_attribute = |line: &str| line.match_indices('#').any(|(at, _)| syntax::id(&line[at..]).is_ok());
+    let is_operator =
+        |line: &str| tree::is_branch(line) && (has_attribute(line) || line.contains("Scan ") && line.ends_with(')'));
+    sections::has_heading(text) || (text.contains("+- ") && text.lines().any(is_operator))
 }
 
 /// The statements in `text`, in order.
-pub fn read<'a>(
-    _text: &'a str,
-    _grammar: &'a Grammar<Kind>,
-    _context: Context<'a>,
-) -> Result<Vec<Statement<'a>>, Error> {
-    Err(Error::new("Spark plans are not supported yet"))
+pub fn read<'a>(text: &'a str, grammar: &'a Grammar<Kind>, context: Context<'a>) -> Result<Vec<Statement<'a>>, Error> {
+    let mut statements = Vec::new();
+    let mut unread = None;
+    for explain in sections::split(text) {
+        let trees = Trees::read(&explain, grammar, None);
+        match trees.lower(explain.line, grammar, context, &[]) {
+            Some(statement) => statements.push(statement),
+            None => unread = unread.or(Some(no_operator(&explain, text))),
+        }
+    }
+    match (unread, statements.first_mut()) {
+        (Some(error), None) => return Err(error),
+        (Some(error), Some(first)) => first.plan.warn(&format!("line {}: {error}", error.line.unwrap_or(1))),
+        (None, _) => {}
+    }
+    Ok(statements)
+}
+
+/// The statement that `execution` runs, or `None` for housekeeping that has no lineage.
+pub fn read_execution<'a>(
+    execution: Execution<'a>,
+    grammar: &'a Grammar<Kind>,
+    context: Context<'a>,
+) -> Result<Option<Statement<'a>>, Error> {
+    let explains = sections::split(execution.description);
+    let trees = explains.first().map(|explain| Trees::read(explain, grammar, Some(execution.line)));
+    let statement = trees
+        .filter(|trees| !trees.defines_temporary_view())
+        .and_then(|trees| trees.lower(execution.line, grammar, context, execution.plan_info));
+    Ok(statement
+        .filter(|statement| !statement.plan.roots.is_empty())
+        .map(|statement| Statement { form: "eventlog", ..statement }))
+}
+
+fn no_operator(explain: &Explain, text: &str) -> Error {
+    let section = explain.analyzed.or(explain.physical).or(explain.optimized);
+    let first_line = section.and_then(|section| section.lines().find(|(line, _)| !line.trim().is_empty()));
+    let (line, number) =
+        first_line.unwrap_or((text.lines().nth(explain.line as usize - 1).unwrap_or_default(), explain.line));
+    Error::new("expected an operator of a Spark plan, such as `Project [a#1]`")
+        .at(number, line)
+        .with_help("Copy the whole plan. If Spark reports an error in its place, fix the statement first.")
+}
+
+/// The trees that one `EXPLAIN` printed.
+struct Trees<'a> {
+    analyzed: Option<Tree<'a>>,
+    optimized: Option<Tree<'a>>,
+    physical: Option<Tree<'a>>,
+    is_codegen: bool,
+}
+
+impl<'a> Trees<'a> {
+    /// With `event_line`, the whole text is on that line of a log.
+    fn read(explain: &Explain<'a>, grammar: &Grammar<Kind>, event_line: Option<u32>) -> Self {
+        let read = |section: Option<Section<'a>>| {
+            let mut tree = Tree::read(section?, grammar);
+            if let Some(line) = event_line {
+                tree.nodes.iter_mut().for_each(|node| node.line = line);
+                tree.fields.iter_mut().for_each(|field| field.line = line);
+            }
+            Some(tree).filter(|tree| !tree.nodes.is_empty())
+        };
+        // Each subtree of generated code is printed with everything beneath it.
+        let last_stage = explain.subtrees.iter().copied().max_by_key(|subtree| subtree.text.len());
+        Self {
+            analyzed: read(explain.analyzed),
+            optimized: read(explain.optimized),
+            physical: read(explain.physical.or(last_stage)),
+            is_codegen: last_stage.is_some(),
+        }
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Tree<'a>> {
+        [&self.analyzed, &self.optimized, &self.physical].into_iter().flatten()
+    }
+
+    fn defines_temporary_view(&self) -> bool {
+        self.all().any(|tree| {
+            let is_view = |&index: &usize| tree.nodes[index].kind == Some(Kind::CreateView);
+            (0..tree.nodes.len().min(2)).filter(is_view).any(|index| tree.arguments(index).contains("TempView"))
+        })
+    }
+
+    fn lower(
+        &self,
+        line: u32,
+        grammar: &'a Grammar<Kind>,
+        context: Context<'a>,
+        plan_info: &'a [InfoNode],
+    ) -> Option<Statement<'a>> {
+        // The optimised plan prints what aggregates compute, which a one-line physical plan does not.
+        let optimized = self.optimized.as_ref().filter(|tree| self.physical.is_some() || tree.is_whole());
+        let running = optimized.or(self.physical.as_ref()).or(self.analyzed.as_ref()).or(self.optimized.as_ref())?;
+        let form = match self {
+            Self { is_codegen: true, .. } => "codegen",
+            Self { analyzed: Some(_), .. } => "extended",
+            Self { optimized: Some(_), .. } => "cost",
+            _ if running.formatted => "formatted",
+            _ => "simple",
+        };
+        let mut plan = Plan::new(context.arena, &grammar.vocabulary);
+        let mut earlier = None;
+        if let Some(command) = running.housekeeping() {
+            plan.warn(&format!("{command} moves no rows"));
+        } else {
+            let mut sources = Sources::new(context.arena, &grammar.vocabulary, plan_info);
+            if self.all().nth(1).is_some() {
+                self.all().for_each(|tree| sources.learn(tree));
+            }
+            plan.line = line;
+            let message = "EXPLAIN CODEGEN leaves out what is above its last stage, such as a write";
+            let doubt = self.is_codegen.then(|| plan.gap(GapCode::HiddenExpression, message));
+            plan = Lowering::run(plan, running, &sources, context.catalog, doubt);
+            earlier = self.analyzed.as_ref().filter(|tree| !std::ptr::eq(*tree, running)).map(|tree| {
+                Lowering::run(Plan::new(context.arena, &grammar.vocabulary), tree, &sources, context.catalog, None)
+            });
+        }
+        Some(Statement { engine: Engine::Spark, form, line, plan, earlier, sql: None })
+    }
 }
 
 /// One SQL execution of an event log, as its start event or one adaptive update has it.
@@ -37,15 +176,6 @@ pub struct Execution<'a> {
     pub plan_info: &'a [InfoNode],
     /// The event's line in the log, which every node and gap takes.
     pub line: u32,
-}
-
-/// The statement that `execution` runs, or `None` for housekeeping that has no lineage.
-pub fn read_execution<'a>(
-    _execution: Execution<'a>,
-    _grammar: &'a Grammar<Kind>,
-    _context: Context<'a>,
-) -> Result<Option<Statement<'a>>, Error> {
-    Err(Error::new("Spark plans are not supported yet"))
 }
 
 /// One node of `sparkPlanInfo`.

@@ -1,0 +1,124 @@
+//! The blocks that `EXPLAIN FORMATTED` prints below its tree (Spark 3.0 and later).
+//!
+//! ```text
+//! (6) Project [codegen id : 1]
+//! Output [2]: [order_id#1L, user_id#2L AS buyer_id#9L]
+//! Input [3]: [order_id#1L, user_id#2L, dt#3]
+//! ```
+
+use nom::Parser;
+use nom::bytes::complete::{tag, take_while1};
+use nom::character::complete::{char, space0, u64, usize};
+use nom::combinator::opt;
+use nom::sequence::{delimited, terminated};
+
+use super::Kind;
+use super::sections::{Lines, Section};
+use super::syntax::{Parsed, after, open_brackets};
+use super::tree::{Tree, subquery_id};
+use crate::grammar::Grammar;
+
+/// One `Key [count]: value` of a block.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub key: &'a str,
+    pub count: Option<usize>,
+    pub value: &'a str,
+    pub line: u32,
+}
+
+impl<'a> Tree<'a> {
+    /// Reads the blocks and subquery trees that follow the main tree.
+    pub(super) fn read_details(&mut self, section: Section<'a>, mut lines: Lines<'a>, grammar: &Grammar<Kind>) {
+        let mut owner = None;
+        // How many brackets the last field leaves open, counted only if a line may continue it.
+        let mut unclosed = None;
+        while let Some((text, line)) = lines.next() {
+            if text.is_empty() {
+                continue;
+            }
+            if let Ok((title, number)) = block_number(text) {
+                owner = self.numbered.get(&number).copied().filter(|&index| self.nodes[index].title.is_none());
+                if let Some(node) = owner.map(|index| &mut self.nodes[index]) {
+                    (node.title, node.line, node.fields) = (Some(title), line, self.fields.len()..self.fields.len());
+                }
+                continue;
+            }
+            if text.starts_with("Subquery:") {
+                owner = None;
+                if lines.clone().next().is_some_and(|(root, _)| !root.is_empty() && !root.starts_with("Subquery:")) {
+                    if let Some(id) = subquery_id(text) {
+                        self.subqueries.entry(id).or_insert(self.nodes.len());
+                    }
+                    self.read_operators(section, &mut lines, grammar);
+                }
+                continue;
+            }
+            let Some(node) = owner.map(|index| &mut self.nodes[index]) else { continue };
+            let start = field_start(text).ok();
+            // `Arguments` comes last, and may hold a `CatalogTable(` block whose lines look like fields.
+            if let Some(last) = self.fields[node.fields.clone()].last_mut()
+                && (start.is_none() || last.key == "Arguments")
+                && let depth = unclosed.get_or_insert_with(|| open_brackets(last.value))
+                && *depth > 0
+            {
+                *depth += open_brackets(text);
+                last.value = section.span(last.value, text);
+            } else if let Some((value, (key, count))) = start {
+                self.fields.push(Field { key, count, value, line });
+                node.fields.end += 1;
+                unclosed = None;
+            }
+        }
+        self.share_details();
+    }
+
+    /// An operator that stands in the tree twice has one block.
+    fn share_details(&mut self) {
+        for index in 0..self.nodes.len() {
+            if self.nodes[index].title.is_none()
+                && let Some(&first) = self.nodes[index].number.and_then(|number| self.numbered.get(&number))
+            {
+                let (title, line, fields) =
+                    (self.nodes[first].title, self.nodes[first].line, self.nodes[first].fields.clone());
+                let node = &mut self.nodes[index];
+                (node.title, node.line, node.fields) = (title, line, fields);
+            }
+        }
+    }
+
+    /// The field `key` of an operator's block.
+    pub fn field(&self, index: usize, key: &str) -> Option<Field<'a>> {
+        self.fields[self.nodes[index].fields.clone()].iter().find(|field| field.key == key).copied()
+    }
+
+    /// What an operator prints after its name in a one-line tree, or under `Arguments` in a formatted plan.
+    pub fn arguments(&self, index: usize) -> &'a str {
+        let node = &self.nodes[index];
+        if self.formatted {
+            return self.field(index, "Arguments").map_or("", |field| field.value);
+        }
+        let text = node.rest.strip_prefix(' ').unwrap_or(node.rest);
+        // Spark 2 prints a command's name twice.
+        text.strip_prefix(node.name).filter(|_| node.is_command).map_or(text, str::trim_start)
+    }
+
+    /// A scan's `Location`, `PartitionFilters` or the like, and what follows it on the line.
+    pub fn property(&self, index: usize, key: &str) -> Option<&'a str> {
+        if self.formatted {
+            return self.field(index, key).map(|field| field.value);
+        }
+        after(self.nodes[index].rest, key)?.strip_prefix(": ")
+    }
+}
+
+fn block_number(input: &str) -> Parsed<'_, u64> {
+    delimited(char('('), u64, tag(") ")).parse(input)
+}
+
+fn field_start(input: &str) -> Parsed<'_, (&str, Option<usize>)> {
+    let (rest, key) = take_while1(|c: char| c.is_ascii_alphanumeric() || c == ' ')(input)?;
+    let count = opt(delimited(char('['), usize, char(']')));
+    let (rest, count) = terminated(count, (char(':'), space0)).parse(rest)?;
+    Ok((rest, (key.trim_end(), count)))
+}

@@ -1,0 +1,188 @@
+//! The small pieces of Spark's plan text: ids, attribute lists, table names and brackets.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_until};
+use nom::character::complete::{char, digit1, one_of, u64, usize};
+use nom::combinator::{opt, value};
+use nom::multi::separated_list1;
+use nom::sequence::{delimited, preceded};
+use nom::{IResult, Parser};
+
+/// A parser's result. What went wrong is never reported, because every failure has a fallback.
+pub(super) type Parsed<'a, T> = IResult<&'a str, T, ()>;
+
+pub(super) fn fail<'a, T>() -> Parsed<'a, T> {
+    Err(nom::Err::Error(()))
+}
+
+/// An attribute as it is printed: `total#12`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Printed<'a> {
+    pub name: &'a str,
+    /// `None` in plans whose ids were replaced by `#x`.
+    pub id: Option<u64>,
+}
+
+/// What a list leaves out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Omitted {
+    Nothing,
+    /// `... 12 more fields`.
+    Count(usize),
+    /// It is cut after some number of characters.
+    Rest,
+}
+
+/// A bracketed list.
+#[derive(Debug)]
+pub(super) struct List<T> {
+    pub items: Vec<T>,
+    pub omitted: Omitted,
+}
+
+/// `#12`, `#12L`, `#12-T10000ms` for a watermark's column, or `#x`.
+pub(super) fn id(input: &str) -> Parsed<'_, Option<u64>> {
+    let (rest, id) = preceded(char('#'), alt((u64.map(Some), value(None, one_of("xX"))))).parse(input)?;
+    let rest = rest.strip_prefix('L').unwrap_or(rest);
+    let (rest, _) = opt((tag("-T"), digit1, tag("ms"))).parse(rest)?;
+    let rest = rest.strip_prefix('L').unwrap_or(rest);
+    if rest.starts_with(is_word_char) { fail() } else { Ok((rest, id)) }
+}
+
+pub(super) fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// `... 12 more fields`.
+pub(super) fn more_fields(input: &str) -> Parsed<'_, usize> {
+    // The count sizes a row, so one that no table can have is not believed.
+    const MAX_FIELDS: usize = 100_000;
+    let (rest, count) = delimited(tag("... "), usize, tag(" more fields")).parse(input)?;
+    if count > MAX_FIELDS { fail() } else { Ok((rest, count)) }
+}
+
+/// One attribute of a list. Its name is unquoted and may be a whole expression, such as `corr(a#1, b#2)#7`.
+pub(super) fn attribute(input: &str) -> Parsed<'_, Printed<'_>> {
+    let (mut depth, mut unbalanced) = (0, None);
+    for (at, byte) in input.bytes().enumerate() {
+        match byte {
+            b'(' => depth += 1,
+            b')' => depth -= 1,
+            b'#' => {
+                if let Ok((rest, id)) = id(&input[at..])
+                    && (rest.is_empty()
+                        || rest.starts_with([',', ']'])
+                        || (depth == 0 && rest.starts_with([')', '\n'])))
+                {
+                    let found = (rest, Printed { name: &input[..at], id });
+                    if depth <= 0 {
+                        return Ok(found);
+                    }
+                    unbalanced = unbalanced.or(Some(found));
+                }
+            }
+            // A list that is cut by characters ends here, whatever follows.
+            b'.' if input[at..].starts_with("...,") && depth == 0 => break,
+            _ => {}
+        }
+    }
+    unbalanced.map_or_else(fail, Ok)
+}
+
+/// `[a#1, b#2]` or `[a#1,b#2,... 3 more fields]`.
+pub(super) fn attributes(input: &str) -> Parsed<'_, List<Printed<'_>>> {
+    let (mut rest, _) = char('[')(input)?;
+    let mut list = List { items: Vec::new(), omitted: Omitted::Nothing };
+    loop {
+        if let Some(after) = rest.strip_prefix(']') {
+            return Ok((after, list));
+        }
+        if let Ok((after, count)) = more_fields(rest) {
+            (rest, list.omitted) = (after, Omitted::Count(count));
+            continue;
+        }
+        match attribute(rest) {
+            Ok((after, item)) if after.starts_with([',', ']']) => {
+                list.items.push(item);
+                rest = skip_comma(after);
+            }
+            _ => return Ok((rest, List { omitted: Omitted::Rest, ..list })),
+        }
+    }
+}
+
+pub(super) fn skip_comma(input: &str) -> &str {
+    input.strip_prefix(',').map_or(input, |rest| rest.strip_prefix(' ').unwrap_or(rest))
+}
+
+/// Splits `text` around its first list of attributes, which may be empty.
+pub(super) fn find_attributes(text: &str) -> Option<(&str, List<Printed<'_>>, &str)> {
+    let first_id = memchr::memchr_iter(b'#', text.as_bytes()).find(|&at| id(&text[at..]).is_ok());
+    let filled = first_id.and_then(|at| {
+        // `[numPartitions=1] [a#1]` has brackets before the list, and `[[z]#1]` has them in a name.
+        let open = text[..at].rfind("] [").map(|at| at + 2).or_else(|| text[..at].rfind("], [").map(|at| at + 3));
+        let closed_before = text[..at].rfind(']').and_then(|close| Some(close + text[close..at].find('[')?));
+        open.or(closed_before).or_else(|| text[..at].find('['))
+    });
+    let start = [filled, text.find("[]")].into_iter().flatten().min()?;
+    let (rest, list) = attributes(&text[start..]).ok()?;
+    Some((&text[..start], list, rest))
+}
+
+/// `` `db`.`table` ``, as its parts.
+pub(super) fn quoted_name(input: &str) -> Parsed<'_, Vec<&str>> {
+    separated_list1(char('.'), delimited(char('`'), take_until("`"), char('`'))).parse(input)
+}
+
+/// How many more brackets `text` opens than it closes.
+pub(super) fn open_brackets(text: &str) -> isize {
+    text.bytes().map(bracket_step).sum()
+}
+
+pub(super) fn bracket_step(byte: u8) -> isize {
+    isize::from(matches!(byte, b'(' | b'[')) - isize::from(matches!(byte, b')' | b']'))
+}
+
+/// The text inside the bracket that `input` starts with.
+pub(super) fn bracketed(input: &str) -> Parsed<'_, &str> {
+    let mut depth = 0;
+    for (at, byte) in input.bytes().enumerate() {
+        depth += bracket_step(byte);
+        if depth <= 0 {
+            return if at == 0 { fail() } else { Ok((&input[at + 1..], &input[1..at])) };
+        }
+    }
+    fail()
+}
+
+/// The parts of `text` between the commas that no bracket encloses.
+pub(super) fn arguments(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text).filter(|text| !text.is_empty());
+    std::iter::from_fn(move || {
+        let text = rest.take()?;
+        let mut depth = 0;
+        for (at, byte) in text.bytes().enumerate() {
+            depth += bracket_step(byte);
+            if byte == b',' && depth <= 0 && text[at + 1..].starts_with(' ') {
+                rest = Some(&text[at + 2..]);
+                return Some(&text[..at]);
+            }
+        }
+        Some(text)
+    })
+}
+
+/// The rest of `text` after the first `label`.
+pub(super) fn after<'t>(text: &'t str, label: &str) -> Option<&'t str> {
+    text.split_once(label).map(|(_, rest)| rest)
+}
+
+/// The rest of `whole` from the start of `part`, which is a slice of it.
+pub(super) fn from<'t>(whole: &'t str, part: &str) -> &'t str {
+    &whole[part.as_ptr() as usize - whole.as_ptr() as usize..]
+}
+
+/// The number that `text` starts with.
+pub(super) fn leading_number(text: &str) -> Option<u64> {
+    u64::<_, ()>(text).ok().map(|(_, number)| number)
+}

@@ -1,0 +1,260 @@
+//! The printed tree: which line is an operator, and whose child it is.
+//!
+//! ```text
+//! *(1) Project [name#1, Subquery subquery#2, [id=#3] AS top#4]
+//! :  +- Subquery subquery#2, [id=#3]          an inner tree, two steps in
+//! :     +- …
+//! +- *(1) Filter isnotnull(name#1)            a child, one step in
+//! ```
+
+use std::ops::Range;
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_while, take_while1};
+use nom::character::complete::{char, digit1, one_of};
+use nom::combinator::opt;
+use nom::sequence::{delimited, preceded};
+use rustc_hash::FxHashMap;
+
+use super::Kind;
+use super::details::Field;
+use super::sections::{Lines, Section};
+use super::syntax::{Parsed, leading_number, open_brackets};
+use crate::grammar::Grammar;
+
+/// How far each level is indented.
+const STEP: usize = 3;
+
+/// The operators of one section. An operator is known by its index in `nodes`; the root is 0.
+#[derive(Debug, Default)]
+pub(super) struct Tree<'a> {
+    pub nodes: Vec<Node<'a>>,
+    /// Whether it is `EXPLAIN FORMATTED`, which prints the details below the tree.
+    pub formatted: bool,
+    pub fields: Vec<Field<'a>>,
+    /// The operator with each number of a formatted plan.
+    pub numbered: FxHashMap<u64, usize>,
+    /// The root of each subquery, by the id in `subquery#12`.
+    pub subqueries: FxHashMap<u64, usize>,
+}
+
+/// One operator as it is printed.
+#[derive(Debug)]
+pub(super) struct Node<'a> {
+    pub name: &'a str,
+    pub kind: Option<Kind>,
+    /// What follows the name in the tree.
+    pub rest: &'a str,
+    /// Whether `Execute` stands before the name.
+    pub is_command: bool,
+    pub line: u32,
+    pub children: Vec<usize>,
+    /// Subqueries, a cached plan, or a command's query.
+    pub inner: Vec<usize>,
+    /// Whether the tree promises a child that the text does not have.
+    pub lacks_child: bool,
+    /// Its number in a formatted plan.
+    pub number: Option<u64>,
+    /// The first line of its details in a formatted plan.
+    pub title: Option<&'a str>,
+    pub fields: Range<usize>,
+}
+
+/// An operator that may still get children.
+struct Open {
+    index: usize,
+    column: usize,
+    has_last_child: bool,
+}
+
+impl<'a> Tree<'a> {
+    /// Reads `section`. The tree is empty if the section has no operator.
+    pub fn read(section: Section<'a>, grammar: &Grammar<Kind>) -> Self {
+        let mut tree = Self::default();
+        let mut lines = section.lines();
+        if skip_to_root(&mut lines, grammar) {
+            tree.formatted = lines.clone().next().is_some_and(|(line, _)| split_number(line).is_some());
+            tree.read_operators(section, &mut lines, grammar);
+        }
+        if tree.formatted {
+            tree.read_details(section, lines, grammar);
+        }
+        for (index, node) in tree.nodes.iter().enumerate().filter(|(_, node)| node.kind == Some(Kind::Subquery)) {
+            if let Some(id) = subquery_id(node.rest) {
+                tree.subqueries.entry(id).or_insert(index);
+            }
+        }
+        tree
+    }
+
+    /// The name of the command, if the statement is one that moves no rows.
+    pub fn housekeeping(&self) -> Option<&'a str> {
+        let mut node = self.nodes.first()?;
+        while let &[child] = &node.children[..] {
+            node = &self.nodes[child];
+        }
+        (node.kind == Some(Kind::Housekeeping)).then_some(node.name)
+    }
+
+    /// Whether every branch goes down to a scan, as far as the last line tells.
+    pub fn is_whole(&self) -> bool {
+        let ends_in_leaf = self
+            .nodes
+            .last()
+            .is_some_and(|last| matches!(last.kind, Some(Kind::Relation | Kind::Scan | Kind::Rdd | Kind::Values)));
+        ends_in_leaf && self.nodes.iter().all(|node| !node.lacks_child)
+    }
+
+    /// Reads the tree whose root is the next line.
+    pub(super) fn read_operators(&mut self, section: Section<'a>, lines: &mut Lines<'a>, grammar: &Grammar<Kind>) {
+        let Some((root, line)) = lines.next() else { return };
+        let root = self.push(root.trim_start(), line, grammar);
+        let mut open = vec![Open { index: root, column: 0, has_last_child: false }];
+        // The adaptive operator whose `== Initial Plan ==` or `== Final Plan ==` heading was the last line.
+        let mut adaptive: Option<usize> = None;
+        let mut unclosed = None;
+        loop {
+            let before = lines.clone();
+            let Some((text, line)) = lines.next() else { break };
+            let last = self.nodes.len() - 1;
+            let body = text.trim_start_matches([' ', ':', '|']);
+            let column = text.len() - body.len();
+            if let Some(owner) = adaptive.take() {
+                let index = self.push(body, line, grammar);
+                self.nodes[owner].children.push(index);
+                open.push(Open { index, column, has_last_child: false });
+                unclosed = None;
+                continue;
+            }
+            // The colon of `:- ` has been trimmed with the rails.
+            let branch = (body.strip_prefix("+- ").map(|body| (body, column + STEP, true))).or_else(|| {
+                body.strip_prefix("- ").filter(|_| text[..column].ends_with(':')).map(|body| (body, column + 2, false))
+            });
+            if let Some((body, column, is_last)) = branch.filter(|_| !self.is_inside_literal(last, column)) {
+                if body.starts_with("== ") {
+                    let awaits_plan = |open: &Open| {
+                        let node = &self.nodes[open.index];
+                        node.kind == Some(Kind::Adaptive) && node.children.len() < 2 && !open.has_last_child
+                    };
+                    if let Some(level) = open.iter().rposition(awaits_plan) {
+                        open.truncate(level + 1);
+                        adaptive = Some(open[level].index);
+                    }
+                    continue;
+                }
+                if let Some((level, is_inner)) = self.find_parent(&open, column) {
+                    let index = self.push(body, line, grammar);
+                    open.truncate(level + 1);
+                    let parent = &mut self.nodes[open[level].index];
+                    if is_inner {
+                        parent.inner.push(index);
+                    } else {
+                        parent.children.push(index);
+                        parent.lacks_child = !is_last;
+                        open[level].has_last_child = is_last;
+                    }
+                    open.push(Open { index, column, has_last_child: false });
+                    unclosed = None;
+                    continue;
+                }
+            }
+            if self.formatted && (text.starts_with('(') || text.starts_with("Subquery:")) {
+                *lines = before;
+                break;
+            }
+            // A line break in a literal, or a `CatalogTable(` block, carries an operator on. Anything else is noise.
+            let depth = unclosed.get_or_insert_with(|| open_brackets(self.nodes[last].rest));
+            if *depth > 0 && !self.formatted {
+                *depth += open_brackets(text);
+                self.nodes[last].rest = section.span(self.nodes[last].rest, text);
+            }
+        }
+    }
+
+    /// Whether a line that looks like a branch is more likely part of a literal in the projection `last`.
+    fn is_inside_literal(&self, last: usize, column: usize) -> bool {
+        let node = &self.nodes[last];
+        column == 0 && node.kind == Some(Kind::Project) && node.rest.starts_with(" [") && !node.rest.ends_with(']')
+    }
+
+    /// The level in `open` of the parent of a branch whose name starts at `column`, and whether it is an inner tree.
+    fn find_parent(&self, open: &[Open], column: usize) -> Option<(usize, bool)> {
+        open.iter().enumerate().rev().find_map(|(level, open)| {
+            let is_inner = column == open.column + 2 * STEP && self.nodes[open.index].children.is_empty();
+            (is_inner || (column == open.column + STEP && !open.has_last_child)).then_some((level, is_inner))
+        })
+    }
+
+    fn push(&mut self, text: &'a str, line: u32, grammar: &Grammar<Kind>) -> usize {
+        let text = text.rfind(", Statistics(").filter(|_| text.ends_with(')')).map_or(text, |at| &text[..at]);
+        let (text, number) = split_number(text).filter(|_| self.formatted).unwrap_or((text, None));
+        let (rest, (is_command, name)) = operator_name(text).unwrap_or((text, (false, "")));
+        let index = self.nodes.len();
+        if let Some(number) = number {
+            self.numbered.entry(number).or_insert(index);
+        }
+        self.nodes.push(Node {
+            name,
+            kind: Kind::of(grammar, name, rest),
+            rest,
+            is_command,
+            line,
+            children: Vec::new(),
+            inner: Vec::new(),
+            lacks_child: false,
+            number,
+            title: None,
+            fields: 0..0,
+        });
+        index
+    }
+}
+
+/// Passes over what stands before the root, such as the schema line of an analysed plan.
+fn skip_to_root(lines: &mut Lines, grammar: &Grammar<Kind>) -> bool {
+    loop {
+        let mut ahead = lines.clone();
+        let Some((line, _)) = ahead.next() else { return false };
+        if let Ok((rest, (is_command, name))) = operator_name(line.trim_start())
+            && !rest.starts_with(':')
+        {
+            let has_branch = ahead.clone().next().is_some_and(|(next, _)| is_branch(next));
+            let has_arguments =
+                rest.is_empty() || rest.contains(['#', '[', '(', '`', ',']) || name.ends_with("Command");
+            if has_branch || is_command || (has_arguments && Kind::of(grammar, name, rest).is_some()) {
+                return true;
+            }
+        }
+        *lines = ahead;
+    }
+}
+
+pub(super) fn is_branch(line: &str) -> bool {
+    line.trim_start_matches([' ', ':']).starts_with("+- ")
+        || line.trim_start().starts_with(":- ")
+        || line.starts_with(":  ")
+}
+
+/// `*(1) Project`, `^ ProjectExecTransformer`, `!Filter` or `Execute InsertIntoHiveTable`.
+fn operator_name(input: &str) -> Parsed<'_, (bool, &str)> {
+    let stage = (one_of("*^"), opt(delimited(char('('), digit1, char(')'))), take_while(|c| c == ' '));
+    let (rest, _) = (opt(stage), opt(one_of("!~"))).parse(input)?;
+    let (rest, execute) = opt(tag("Execute ")).parse(rest)?;
+    let (rest, name) = take_while1(|c: char| c.is_ascii_alphanumeric())(rest)?;
+    Ok((rest, (execute.is_some(), name)))
+}
+
+/// Takes ` (12)` off the end of a line of a formatted tree.
+fn split_number(line: &str) -> Option<(&str, Option<u64>)> {
+    let line = line.split(", Statistics(").next()?.trim_end();
+    let (text, number) = line.strip_suffix(')')?.rsplit_once('(')?;
+    let text = text.strip_suffix(' ')?;
+    if number == "unknown" { Some((text, None)) } else { Some((text, Some(number.parse().ok()?))) }
+}
+
+/// The 12 of `subquery#12`, or of `subquery12` in Spark 2.
+pub(super) fn subquery_id(text: &str) -> Option<u64> {
+    let number = |input| -> Parsed<&str> { preceded(alt((tag("#"), tag(""))), digit1).parse(input) };
+    text.match_indices("subquery").find_map(|(at, word)| leading_number(number(&text[at + word.len()..]).ok()?.1))
+}
