@@ -30,8 +30,8 @@ impl Look {
     /// What suits `stream`, and `NO_COLOR` or `CLICOLOR_FORCE` if they are set.
     pub fn of(stream: &impl RawStream) -> Self {
         let colour = AutoStream::choice(stream) != ColorChoice::Never;
-        let width = std::env::var("COLUMNS").ok().and_then(|width| width.parse().ok());
-        Self { colour, width: width.filter(|_| stream.is_terminal()) }
+        let size = stream.is_terminal().then(terminal_size::terminal_size).flatten();
+        Self { colour, width: size.map(|(width, _)| width.0.into()) }
     }
 
     /// `text`, made [`printable`], in `style`.

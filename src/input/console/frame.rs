@@ -78,10 +78,13 @@ impl<'t> Frame<'t> {
         let mut rest = body;
         let (mut has_started, mut follows_log, mut follows_blank) = (false, false, false);
         loop {
-            if is_bare && let (length @ 1.., count) = plain_lines(rest) {
+            if is_bare
+                && !follows_log
+                && let (length @ 1.., count) = plain_lines(rest)
+            {
                 page.push_lines(&rest[..length], count);
                 rest = &rest[length..];
-                (has_started, follows_log, follows_blank) = (true, false, false);
+                (has_started, follows_blank) = (true, false);
             }
             let Some(line) = lines(rest).next() else { break };
             let after = &rest[line.len()..];
@@ -233,7 +236,8 @@ fn plain_lines(text: &str) -> (usize, usize) {
     for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
         let line = &text.as_bytes()[length..end];
         let is_drawn = matches!(line, [b' ' | b':' | b'(' | b'/', ..] | [b'+', b'-', b' ', ..]);
-        if !is_drawn || !matches!(line, [.., b'!'..=u8::MAX] | [.., b'!'..=u8::MAX, b' ']) {
+        let is_field = || matches!(line, [b'A'..=b'Z', b'a'..=b'z', ..]) && !noise::is_closing(&text[length..end]);
+        if !(is_drawn || is_field()) || !matches!(line, [.., b'!'..=u8::MAX] | [.., b'!'..=u8::MAX, b' ']) {
             break;
         }
         (length, count) = (end + 1, count + 1);

@@ -34,12 +34,14 @@ const CLOSINGS: [&str; 16] = [
 /// [Stage 3:=====>      (1 + 1) / 2]
 /// ```
 pub(super) fn is_logged(line: &str) -> bool {
+    if line.starts_with("[Stage ") {
+        return true;
+    }
     let line = line.strip_prefix('[').unwrap_or(line);
     let mut words = line[..line.floor_char_boundary(LEVEL_REACH)].split(|c: char| !c.is_ascii_alphanumeric());
     match line.as_bytes() {
         [b'0'..=b'9', b'0'..=b'9', ..] => words.any(|word| LEVELS.contains(&word)),
         [b'A'..=b'Z', b'A'..=b'Z', ..] => words.next().is_some_and(|word| LEVELS.contains(&word)),
-        [b'S', ..] => line.starts_with("Stage ") && line.trim_end().ends_with(']'),
         [b'{', ..] => line.starts_with("{\"ts\":"),
         _ => false,
     }
