@@ -176,8 +176,10 @@ impl<'a> Lowering<'_, 'a> {
             [keys, functions, results] => (keys, functions, results),
             [functions, results] => ("[]", functions, results),
             _ => {
-                return self
-                    .emit_unknown(self.plan.gap(GapCode::UnreadExpression, "its lists cannot be told apart"), &[input]);
+                return self.emit_unknown(
+                    self.plan.gap(GapCode::UnreadExpression, "its lists cannot be told apart"),
+                    &[input],
+                );
             }
         };
         let (keys, _) = self.list(keys, Items::Plain);

@@ -1,0 +1,74 @@
+//! Marks the columns that would be something else if a consumer were wired in a rival way.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use rustc_hash::FxHasher;
+
+use super::graph::StepId;
+use super::lower::{Lowerer, Row};
+use crate::plan::{Expr, ExprId, GapCode, Op, Plan};
+
+/// A hash of what each expression computes. Two scans of one table give the same.
+#[derive(Default)]
+pub(super) struct Fingerprints(Vec<u64>);
+
+impl Fingerprints {
+    fn of(&mut self, plan: &Plan, id: ExprId) -> u64 {
+        // Arguments are made before what uses them.
+        for next in plan.expr_ids().take(id.index() + 1).skip(self.0.len()) {
+            let Expr { op, args } = plan[next];
+            let mut hasher = FxHasher::default();
+            match op {
+                Op::Column { .. } | Op::Witnessed(_) | Op::Inferred(_) => {
+                    self.0.push(self.0[args[0].index()]);
+                    continue;
+                }
+                Op::Stored { scan, field } => match plan.scan(scan).and_then(|scan| scan.relation.name()) {
+                    Some(table) => (table, format!("{field:?}")).hash(&mut hasher),
+                    None => next.hash(&mut hasher),
+                },
+                _ => format!("{op:?}").hash(&mut hasher),
+            }
+            args.iter().for_each(|arg| self.0[arg.index()].hash(&mut hasher));
+            self.0.push(hasher.finish());
+        }
+        self.0[id.index()]
+    }
+}
+
+impl<'a> Lowerer<'_, 'a> {
+    /// The row of a consumer as it is most likely wired.
+    pub fn fed(&mut self, id: StepId) -> Row<'a> {
+        let feed = &self.survey.feeds[&id];
+        let (chosen, rivals, is_partial) = (feed.chosen.clone(), feed.rivals.clone(), feed.is_partial);
+        let mut row = self.wired(id, &chosen);
+        if rivals.is_empty() && !is_partial {
+            return row;
+        }
+        let mut differs = vec![is_partial; row.columns.len()];
+        self.is_trial = true;
+        for rival in rivals.iter().filter(|_| !is_partial) {
+            let other = self.wired(id, rival);
+            // A rival whose own numbering is open could be anything.
+            let is_open = |id: ExprId| matches!(self.plan[id].op, Op::Inferred(_));
+            for (differs, (name, &own)) in differs.iter_mut().zip(&*row.columns) {
+                *differs |= other.columns.get(name).is_none_or(|&other| {
+                    is_open(other) || self.fingerprints.of(&self.plan, own) != self.fingerprints.of(&self.plan, other)
+                });
+            }
+            row.width.is_exact &= row.width == other.width;
+            row.width.at_least = row.width.at_least.min(other.width.at_least);
+        }
+        self.is_trial = false;
+        let message = format!(
+            "several inputs fit this {}, and the plan does not say which is which",
+            self.graph.steps[id].entry.text()
+        );
+        let gap = self.plan.gap(GapCode::AmbiguousWiring, &message);
+        for (column, _) in Rc::make_mut(&mut row.columns).values_mut().zip(differs).filter(|(_, differs)| *differs) {
+            *column = self.plan.expr(Op::Inferred(gap), &[*column]);
+        }
+        row
+    }
+}

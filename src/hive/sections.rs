@@ -1,0 +1,241 @@
+//! Splits an input into its plans, and reads what is printed ahead of each.
+
+use bumpalo::Bump;
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    Text,
+    Json,
+    UserLevel,
+    Calcite,
+}
+
+#[derive(Debug)]
+pub(super) struct Section<'a> {
+    pub layout: Layout,
+    pub line: u32,
+    /// The text between the plan before and this one.
+    pub before: &'a str,
+    pub text: &'a str,
+}
+
+/// What the input says of a statement outside its plan.
+#[derive(Debug, Default)]
+pub(super) struct Preamble<'a> {
+    pub sql: Option<&'a str>,
+    /// Each alias with its table, from the syntax tree of 1.2.
+    pub aliases: Vec<(&'a str, &'a str)>,
+    /// The tables that `EXPLAIN DEPENDENCY` lists.
+    pub inputs: Vec<&'a str>,
+    /// The tables that `OPTIMIZED SQL` reads.
+    pub optimised_inputs: Vec<&'a str>,
+}
+
+/// The layout of the plan that starts on `line`, if one does.
+fn starts(line: &str) -> Option<Layout> {
+    match line.trim_ascii_end() {
+        "STAGE DEPENDENCIES:" | "STAGE PLANS:" => Some(Layout::Text),
+        "CBO PLAN:" => Some(Layout::Calcite),
+        "Vertex dependency in root stage" => Some(Layout::UserLevel),
+        line if line.starts_with("Plan optimized by CBO") || line.starts_with("Plan not optimized by CBO") => {
+            Some(Layout::UserLevel)
+        }
+        line if line.strip_prefix("Stage-").is_some_and(|number| number.parse::<u32>().is_ok()) => {
+            Some(Layout::UserLevel)
+        }
+        _ => None,
+    }
+}
+
+/// Whether `line`, which is not indented, is part of a plan of `layout` that has begun.
+fn continues(layout: Layout, line: &str, has_stages: bool) -> bool {
+    match (layout, starts(line)) {
+        (Layout::Text, Some(Layout::Text)) => !has_stages && line.starts_with("STAGE PLANS"),
+        (Layout::UserLevel, Some(Layout::UserLevel)) => {
+            line.starts_with("Stage-") || (!has_stages && line.starts_with("Vertex"))
+        }
+        (_, Some(_)) => false,
+        (Layout::UserLevel, None) => line.contains(" <- "),
+        (Layout::Calcite, None) => {
+            line.starts_with(char::is_uppercase)
+                && line.contains('(')
+                && line.trim_end().ends_with(')')
+                && !line.starts_with("Time ")
+        }
+        // The rest of a literal that has a newline in it.
+        (_, None) => {
+            line.contains('\'') && line.contains(") (type: ") || line.starts_with('\'') || line.contains("' (type: ")
+        }
+    }
+}
+
+/// The start, line number and text of each line that is neither blank nor indented.
+fn margin_lines(text: &str) -> impl Iterator<Item = (usize, u32, &str)> {
+    let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1));
+    let at_margin =
+        |&(start, _): &(usize, u32)| text.as_bytes().get(start).is_some_and(|byte| !byte.is_ascii_whitespace());
+    starts.zip(1..).filter(at_margin).map(|(start, number)| {
+        let line = &text[start..];
+        (start, number, &line[..memchr::memchr(b'\n', line.as_bytes()).unwrap_or(line.len())])
+    })
+}
+
+fn is_json_plan(document: &str) -> bool {
+    ["\"STAGE DEPENDENCIES\"", "\"STAGE PLANS\"", "\"CBOPlan\""]
+        .iter()
+        .any(|key| memchr::memmem::find(document.as_bytes(), key.as_bytes()).is_some())
+}
+
+pub(super) fn holds_plan(text: &str) -> bool {
+    margin_lines(text).any(|(_, _, line)| starts(line).is_some()) || is_json_plan(text)
+}
+
+pub(super) fn split(text: &str) -> Vec<Section<'_>> {
+    let mut sections: Vec<Section> = Vec::new();
+    let mut lines = margin_lines(text).peekable();
+    let mut previous_end = 0;
+    while let Some((start, number, line)) = lines.next() {
+        let Some(layout) = starts(line).or(line.starts_with('{').then_some(Layout::Json)) else { continue };
+        let mut has_stages = line.starts_with("STAGE PLANS") || line.starts_with("Stage-");
+        let is_inside = |line: &str, has_stages| match layout {
+            Layout::Json => line.starts_with(['"', '}', ']']),
+            _ => continues(layout, line, has_stages),
+        };
+        while let Some((_, _, line)) = lines.next_if(|next| is_inside(next.2, has_stages)) {
+            has_stages |= line.starts_with("STAGE PLANS") || line.starts_with("Stage-");
+        }
+        let end = lines.peek().map_or(text.len(), |next| next.0);
+        let is_only_a_heading = layout == Layout::UserLevel && !has_stages && lines.peek().is_some();
+        if !is_only_a_heading && (layout != Layout::Json || is_json_plan(&text[start..end])) {
+            sections.push(Section {
+                layout,
+                line: number,
+                before: &text[previous_end..start],
+                text: &text[start..end],
+            });
+            previous_end = end;
+        }
+    }
+    sections
+}
+
+impl<'a> Preamble<'a> {
+    /// Reads the text `before` a plan. `EXPLAIN DEPENDENCY` is looked for in `around`.
+    pub fn read(before: &'a str, around: &'a str, arena: &'a Bump) -> Self {
+        let mut preamble =
+            Self { sql: echoed_sql(before, arena), aliases: tree_aliases(before, arena), ..Self::default() };
+        if let Some((_, sql)) = before.rsplit_once("OPTIMIZED SQL: ") {
+            let end = ["\nPLAN VECTORIZATION:", "\nWarning: "].iter().filter_map(|heading| sql.find(heading)).min();
+            preamble.add_optimised_sql(sql[..end.unwrap_or(sql.len())].trim_end(), arena);
+        }
+        let documents = around.lines().filter(|line| line.starts_with('{'));
+        if let Some(dependency) = documents.filter_map(|line| serde_json::from_str::<Dependency>(line).ok()).next_back()
+        {
+            let tables = dependency.input_tables.into_iter().filter(|table| table.tabletype != "VIRTUAL_VIEW");
+            preamble.inputs = tables.map(|table| &*arena.alloc_str(&table.tablename.replacen('@', ".", 1))).collect();
+        }
+        preamble
+    }
+
+    /// Takes in Calcite's rendering of the optimised query, which quotes every table as `` `shop`.`orders` ``.
+    pub fn add_optimised_sql(&mut self, sql: &'a str, arena: &'a Bump) {
+        self.sql = self.sql.or(Some(sql));
+        for line in sql.lines() {
+            let table = ["FROM `", "JOIN `"]
+                .iter()
+                .find_map(|keyword| line.split_once(keyword))
+                .map_or(line.strip_prefix('`'), |found| Some(found.1));
+            if let Some((database, rest)) = table.and_then(|table| table.split_once("`.`"))
+                && let Some((table, _)) = rest.split_once('`')
+            {
+                self.optimised_inputs.push(arena.alloc_str(&format!("{database}.{table}")));
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    input_tables: Vec<InputTable>,
+}
+
+#[derive(Deserialize)]
+struct InputTable {
+    tablename: String,
+    tabletype: String,
+}
+
+/// The statement of the last `EXPLAIN` that follows a prompt or HiveServer2's `Compiling command(queryId=…): `.
+fn echoed_sql<'a>(before: &'a str, arena: &'a Bump) -> Option<&'a str> {
+    let lines: Vec<&str> = before.lines().collect();
+    let explained = |line: &'a str| {
+        let after = |marker| line.split_once(marker).map(|(_, command): (&str, &'a str)| command.trim_start());
+        let (command, is_logged) = after("): ")
+            .filter(|_| line.contains("command("))
+            .map(|command| (command, true))
+            .or(after("> ").map(|command| (command, false)))?;
+        command.get(..7).filter(|word| word.eq_ignore_ascii_case("explain")).map(|_| (&command[7..], is_logged))
+    };
+    let (at, (first, is_logged)) =
+        lines.iter().enumerate().rev().find_map(|(at, line)| Some((at, explained(line)?)))?;
+    let mut sql = first.to_owned();
+    for line in lines[at + 1..].iter().take_while(|line| !line.trim().is_empty()) {
+        let continued = line
+            .split_once('>')
+            .filter(|(prompt, _)| prompt.chars().all(|c| matches!(c, '.' | ' ')) || prompt.ends_with("semicolon"));
+        let is_output = line.starts_with("INFO ")
+            || line.starts_with("WARN")
+            || line.starts_with("OPTIMIZED SQL")
+            || line.starts_with("ABSTRACT ");
+        match continued {
+            _ if sql.trim_end().ends_with(';') => break,
+            Some((_, text)) if !is_logged => sql.extend(["\n", text]),
+            _ if is_logged && !is_output => sql.extend(["\n", line]),
+            _ => break,
+        }
+    }
+    let mut statement = sql.trim().trim_end_matches(';');
+    let options = [
+        "extended",
+        "formatted",
+        "cbo",
+        "cost",
+        "joincost",
+        "vectorization",
+        "only",
+        "summary",
+        "operator",
+        "expression",
+        "detail",
+        "analyze",
+    ];
+    while let Some((word, rest)) = statement.split_once(char::is_whitespace)
+        && options.contains(&word.to_ascii_lowercase().as_str())
+    {
+        statement = rest.trim_start();
+    }
+    // A prompt's echo is whole only if it reaches its semicolon.
+    (is_logged || sql.trim_end().ends_with(';')).then(|| &*arena.alloc_str(statement))
+}
+
+/// Reads each `TOK_TABREF`: a `TOK_TABNAME` over the parts of the name, perhaps a sample, and last the alias.
+fn tree_aliases<'a>(before: &'a str, arena: &'a Bump) -> Vec<(&'a str, &'a str)> {
+    let Some((_, tree)) = before.rsplit_once("ABSTRACT SYNTAX TREE:") else { return Vec::new() };
+    let tree = super::outline::Entry::parse(tree, 1, arena);
+    let reference = |entry: super::outline::Entry<'a>| {
+        let parts: Vec<&str> = entry.entries("TOK_TABNAME").map(|part| part.text()).collect();
+        let alias = entry.children().last().map(|alias| alias.text()).filter(|alias| !alias.starts_with("TOK_"));
+        Some((alias.or(parts.last().copied())?, &*arena.alloc_str(&parts.join("."))))
+    };
+    let mut aliases: Vec<_> =
+        tree.descendants().filter(|entry| entry.text() == "TOK_TABREF").filter_map(reference).collect();
+    let is_common_table = |name: &str| {
+        tree.descendants()
+            .filter(|entry| entry.text() == "TOK_CTE")
+            .flat_map(|cte| cte.children())
+            .any(|query| query.children().any(|alias| alias.text().eq_ignore_ascii_case(name)))
+    };
+    aliases.retain(|pair| !is_common_table(pair.1));
+    aliases
+}

@@ -1,0 +1,364 @@
+//! What the plan shows of the rows that enter a join, in the terms of `layout`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Kind;
+use super::graph::{Graph, Step, StepId};
+use super::layout::{self, Layouts, Output, Pick, Shape, Slot, Width};
+use super::shuffle::position;
+use super::syntax::{Item, types_agree};
+use super::tables::{Binding, Candidate, is_generated};
+use super::uses::{Columns, UseIndex};
+use super::wiring::Feed;
+use crate::grammar::Vocabulary;
+
+/// Hive tags the sides of a join with a byte.
+const MAX_SIDES: usize = 128;
+/// The most keys whose place in a row is searched for.
+const MAX_LOOSE_KEYS: usize = 32;
+
+/// Everything that is known of a plan's rows before it is lowered.
+pub(super) struct Survey<'g, 'a> {
+    pub graph: &'g Graph<'a>,
+    pub uses: UseIndex<'g, 'a>,
+    pub vocabulary: &'a Vocabulary,
+    pub bindings: FxHashMap<StepId, Binding<'a>>,
+    pub feeds: FxHashMap<StepId, Feed>,
+    /// How many virtual columns a scan may have, the likeliest first.
+    pub virtual_counts: &'static [u32],
+}
+
+/// The layouts of a join, and the candidate table behind each shape of each side.
+pub(super) struct JoinLayouts<'a> {
+    pub layouts: Layouts<'a>,
+    pub tables: Vec<Vec<Option<&'a str>>>,
+}
+
+/// The operator that defines a row, and what happens to the row on its way.
+pub(super) struct Origin {
+    pub step: StepId,
+    /// Where the row starts, and each stage that takes it up again.
+    starts: Vec<StepId>,
+    is_shared: bool,
+}
+
+/// Hive 4 added a virtual column. Nothing prints the version, but older ones have wordings of their own.
+pub(super) fn virtual_counts(graph: &Graph) -> &'static [u32] {
+    let shuffles = || graph.steps.iter().filter(|step| step.kind == Kind::ReduceSink);
+    let is_older = graph
+        .stages
+        .all
+        .iter()
+        .any(|stage| stage.runs("Stats-Aggr Operator").or(stage.runs("Create Table Operator:")).is_some())
+        || shuffles()
+            .any(|step| step.entry.child("sort order").is_some() && step.entry.child("null sort order").is_none());
+    match is_older {
+        true => &[3],
+        false if shuffles().any(|step| step.attribute("tag").is_none() || step.attribute("numBuckets").is_some()) => {
+            &[4, 3]
+        }
+        false => &[3, 4],
+    }
+}
+
+impl<'g, 'a> Survey<'g, 'a> {
+    /// Where the row that `step` emits, or sends on, comes from.
+    pub fn origin(&self, mut step: StepId) -> Origin {
+        let steps = &self.graph.steps;
+        let (mut starts, mut is_shared) = (Vec::new(), false);
+        for _ in 0..steps.len() {
+            is_shared |= steps[step].children.len() > 1;
+            step = match steps[step].kind {
+                Kind::Scan
+                    if let Some(&writer) = self.feeds.get(&step).and_then(|feed| feed.chosen.first()?.first()) =>
+                {
+                    starts.push(step);
+                    writer
+                }
+                Kind::ReduceSink | Kind::HashSink | Kind::FileSink
+                    if let Some(&parent) = steps[step].parents.first() =>
+                {
+                    parent
+                }
+                _ if steps[step].passes_rows()
+                    && let Some(&parent) = steps[step].parents.first() =>
+                {
+                    parent
+                }
+                _ => break,
+            };
+        }
+        starts.push(step);
+        Origin { step, starts, is_shared }
+    }
+
+    /// The columns that `step` defines, if it prints them.
+    pub fn columns(&self, step: StepId) -> Option<Columns<'a>> {
+        let Step { kind, names, keys, values, .. } = &self.graph.steps[step];
+        let typed = match kind {
+            Kind::Select => values,
+            Kind::GroupBy => keys,
+            Kind::Join | Kind::MapJoin | Kind::BucketJoin | Kind::LateralJoin => &[][..],
+            _ => return None,
+        };
+        // With a grouping id pruned, the names run ahead of the keys.
+        let printed =
+            |at: usize, name| typed.get(at).filter(|_| *kind == Kind::Select || position(name) == Some(at as u32));
+        let used = |name| self.uses.of(step).columns.get(name).copied().unwrap_or_default();
+        let typed_name = |(at, &name)| (name, printed(at, name).map_or_else(|| used(name), |item| item.data_type));
+        Some(names.iter().enumerate().map(typed_name).collect())
+    }
+
+    /// Whether the row of `step` may have the columns that `items` read.
+    pub fn can_supply(&self, step: StepId, items: &[Item<'a>]) -> bool {
+        let origin = self.origin(step).step;
+        let has_all = |columns: &Columns| {
+            let mut all = true;
+            let mut check = |name, data_type| {
+                all &= columns.get(name).map_or(is_generated(self.vocabulary, name), |own| types_agree(own, data_type));
+            };
+            items.iter().for_each(|item| item.each_column(&mut check));
+            all
+        };
+        match self.bindings.get(&origin) {
+            Some(binding) if binding.candidates.iter().any(|table| !table.table.columns.is_empty()) => {
+                binding.candidates.iter().any(|table| has_all(&table.table.columns))
+            }
+            Some(_) => items.iter().all(|item| item.column().and_then(position).is_none()),
+            None => self.columns(origin).is_none_or(|columns| has_all(&columns)),
+        }
+    }
+
+    /// The layouts of `join` over `producers`, one for each side. `width` gives what is known of a producer's.
+    ///
+    /// Unless `strict`, the DDL may be outdated and a column may have escaped pruning.
+    pub fn layouts(
+        &self,
+        join: StepId,
+        producers: &[StepId],
+        width: impl Fn(StepId) -> Width,
+        strict: bool,
+        wanted: Option<usize>,
+    ) -> JoinLayouts<'a> {
+        let step = &self.graph.steps[join];
+        let stated: FxHashMap<&str, &str> = step.entry.entries("columnExprMap").map(|entry| entry.pair()).collect();
+        let types = &self.uses.of(join).columns;
+        let output = |&name: &&'a str| {
+            let side = stated.get(name).and_then(|source| source.split_once(':')?.0.parse().ok());
+            Some(Output { position: position(name)?, data_type: types.get(name).copied().unwrap_or_default(), side })
+        };
+        let outputs: Option<Vec<Output>> = step.names.iter().map(output).collect();
+        let (mut sides, mut tables) = (Vec::new(), Vec::new());
+        for (side, &producer) in producers.iter().enumerate() {
+            let (shapes, names) = match is_filtering_side(step, side) {
+                true => (vec![Shape::Absent], vec![None]),
+                false => self.shapes(step, side, producer, width(producer), strict).into_iter().unzip(),
+            };
+            sides.push(shapes);
+            tables.push(names);
+        }
+        let outputs = outputs.filter(|_| sides.len() <= MAX_SIDES);
+        JoinLayouts {
+            layouts: outputs.map(|outputs| layout::solve(&sides, &outputs, wanted)).unwrap_or_default(),
+            tables,
+        }
+    }
+
+    fn shapes(
+        &self,
+        join: &Step<'a>,
+        side: usize,
+        producer: StepId,
+        width: Width,
+        strict: bool,
+    ) -> Vec<(Shape<'a>, Option<&'a str>)> {
+        let origin = self.origin(producer);
+        let sink = Some(&self.graph.steps[producer]).filter(|step| step.kind == Kind::ReduceSink);
+        if let Some(binding) = self.bindings.get(&origin.step) {
+            let tables = binding.candidates.iter().filter(|table| strict && !table.table.columns.is_empty());
+            let of_table = |table: &Candidate<'a>, count| {
+                Some((self.table_shape(table, count, sink, join.sides[side])?, Some(table.name)))
+            };
+            let mut shapes: Vec<_> = tables
+                .flat_map(|table| self.virtual_counts.iter().filter_map(move |&count| of_table(table, count)))
+                .collect();
+            if !strict
+                || binding.candidates.is_empty()
+                || binding.candidates.iter().any(|table| table.table.columns.is_empty())
+            {
+                shapes.push((sink.map_or(Shape::Open, |sink| sent_shape(sink, 3)), None));
+            }
+            return shapes;
+        }
+        let shape = match (self.columns(origin.step), sink) {
+            (Some(columns), Some(sink)) if strict => {
+                self.shuffled_shape(&columns, origin.step, sink, width).unwrap_or_else(|| sent_shape(sink, 0))
+            }
+            (_, Some(sink)) => sent_shape(sink, 0),
+            (Some(columns), None) => self.row_shape(&columns, &origin, join, side, width, strict),
+            (None, None) => Shape::Open,
+        };
+        vec![(shape, None)]
+    }
+
+    /// A scan with no Select is as wide as its table and the virtual columns.
+    fn table_shape(
+        &self,
+        table: &Candidate<'a>,
+        virtual_count: u32,
+        sink: Option<&Step<'a>>,
+        keys: &[Item<'a>],
+    ) -> Option<Shape<'a>> {
+        let columns = &table.table.columns;
+        let width = Width { at_least: columns.len() as u32 + virtual_count, is_exact: true };
+        let place = |name: &str| {
+            let mut virtual_columns = self.vocabulary.words("virtual-columns");
+            columns.get_index_of(name).or_else(|| Some(columns.len() + virtual_columns.position(|word| word == name)?))
+        };
+        let Some(sink) = sink else {
+            let has = |key: &Item| {
+                key.column().is_none_or(|name| {
+                    columns.get(name).map_or(place(name).is_some(), |own| types_agree(own, key.data_type))
+                })
+            };
+            let types = columns.values().copied().chain(["bigint", "string", "struct", "boolean"]);
+            let slot =
+                |(at, data_type)| Slot { pick: Pick::Stored(at), data_type, position: Some(at), required: false };
+            return keys
+                .iter()
+                .all(has)
+                .then(|| Shape::Placed { slots: (0..width.at_least).zip(types).map(slot).collect(), width });
+        };
+        let mut slots = Vec::new();
+        for (items, required) in [(sink.values, true), (sink.keys, false)] {
+            for item in items.iter().filter(|item| required || item.column().is_some()) {
+                let name = item.column()?;
+                slots.push(Slot {
+                    pick: Pick::Column(name),
+                    data_type: item.data_type,
+                    position: Some(place(name)? as u32),
+                    required,
+                });
+            }
+        }
+        slots.sort_by_key(|slot| slot.position);
+        slots.dedup_by_key(|slot| slot.position);
+        Some(Shape::Placed { slots, width })
+    }
+
+    /// Every value of a Reduce Output is an output of its join. So may a key be, or a column that equals one.
+    fn shuffled_shape(
+        &self,
+        columns: &Columns<'a>,
+        definer: StepId,
+        sink: &Step<'a>,
+        width: Width,
+    ) -> Option<Shape<'a>> {
+        let definer = &self.graph.steps[definer];
+        let definition = |name| {
+            columns.get_index_of(name).filter(|_| definer.kind == Kind::Select).and_then(|at| definer.values.get(at))
+        };
+        let values: FxHashSet<&str> = sink.values.iter().map(Item::column).collect::<Option<_>>()?;
+        let is_key = |name| {
+            sink.keys.iter().any(|key| match (key.column(), definition(name)) {
+                (Some(key), own) => {
+                    key == name || own.is_some_and(|own| definition(key).is_some_and(|key| key.text == own.text))
+                }
+                (None, own) => {
+                    own.is_some_and(|own| own.is_literal() || !key.is_literal())
+                        && own.is_some_and(|own| types_agree(own.data_type, key.data_type) && own.column().is_none())
+                }
+            })
+        };
+        if !values.iter().all(|name| columns.contains_key(name)) {
+            return None;
+        }
+        let slots = columns.iter().filter(|(name, _)| values.contains(*name) || is_key(name));
+        let mut slots: Vec<Slot> =
+            slots.map(|(&name, &data_type)| named_slot(name, data_type, values.contains(name))).collect();
+        slots.sort_by_key(|slot| slot.position);
+        let at_least = columns
+            .keys()
+            .map(|name| position(name))
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .max()
+            .map_or(0, |last| last.saturating_add(1));
+        Some(Shape::Placed { slots, width: Width { at_least: at_least.max(width.at_least), ..width } })
+    }
+
+    /// A pruned row that enters a join whole. What nothing else reads is there to be an output.
+    fn row_shape(
+        &self,
+        columns: &Columns<'a>,
+        origin: &Origin,
+        join: &Step<'a>,
+        side: usize,
+        width: Width,
+        strict: bool,
+    ) -> Shape<'a> {
+        let definer = &self.graph.steps[origin.step];
+        let is_pruned = strict
+            && !origin.is_shared
+            && (definer.kind == Kind::Select || definer.is_join())
+            && join.entry.child("filter predicates").is_none();
+        let mut keys = FxHashSet::default();
+        join.sides[side].iter().for_each(|key| key.each_column(&mut |name, _| _ = keys.insert(name)));
+        let is_read = |name| {
+            keys.contains(name) || origin.starts.iter().any(|&start| self.uses.of(start).columns.contains_key(name))
+        };
+        // A literal that has replaced a key stays in the row.
+        let is_literal =
+            |at: usize| definer.kind == Kind::Select && definer.values.get(at).is_some_and(Item::is_literal);
+        let slot =
+            |(at, (&name, &data_type))| named_slot(name, data_type, is_pruned && !is_read(name) && !is_literal(at));
+        let mut slots: Vec<Slot> = columns.iter().enumerate().map(slot).collect();
+        if slots.iter().any(|slot| slot.position.is_none()) {
+            return Shape::Open;
+        }
+        slots.sort_by_key(|slot| slot.position);
+        let at_least = slots.last().and_then(|slot| slot.position).map_or(0, |last| last.saturating_add(1));
+        Shape::Placed { slots, width: Width { at_least: at_least.max(width.at_least), ..width } }
+    }
+}
+
+fn named_slot<'a>(name: &'a str, data_type: &'a str, required: bool) -> Slot<'a> {
+    Slot { pick: Pick::Column(name), data_type, position: position(name), required }
+}
+
+/// What a Reduce Output shows on its own. `trailing` columns are known to follow the last one.
+fn sent_shape<'a>(sink: &Step<'a>, trailing: u32) -> Shape<'a> {
+    let slots = |items: &[Item<'a>], pick: fn(usize) -> Pick<'a>| -> Vec<Slot<'a>> {
+        let slot = |(at, item): (usize, &Item<'a>)| Slot {
+            pick: pick(at),
+            data_type: item.data_type,
+            position: item.column().and_then(position),
+            required: false,
+        };
+        items.iter().enumerate().map(slot).collect()
+    };
+    let mut keys = slots(sink.keys, Pick::Key);
+    keys.retain(
+        |slot| matches!(slot.pick, Pick::Key(at) if sink.keys[at].column().is_some() || sink.keys[at].is_literal()),
+    );
+    if keys.len() > MAX_LOOSE_KEYS {
+        Shape::Open
+    } else {
+        Shape::Ordered { values: slots(sink.values, Pick::Value), keys, trailing }
+    }
+}
+
+/// `Left Semi Join 0 to 1`, as its kind and its two sides.
+pub(super) fn conditions<'a>(join: &Step<'a>) -> impl Iterator<Item = (&'a str, usize, usize)> + use<'a> {
+    join.entry.entries("condition map").filter_map(|entry| {
+        let (kind, sides) = entry.text().split_once("Join")?;
+        let (left, right) = sides.trim().split_once(" to ")?;
+        Some((kind.trim(), left.parse().ok()?, right.parse().ok()?))
+    })
+}
+
+/// Whether `side` only filters the others, and so is not in the output. A residual filter puts it there.
+fn is_filtering_side(join: &Step, side: usize) -> bool {
+    join.values.is_empty()
+        && conditions(join).any(|(kind, _, right)| right == side && (kind.ends_with("Semi") || kind.ends_with("Anti")))
+}

@@ -1,0 +1,361 @@
+//! Binds a scan to its table. Most forms of plan print only an alias.
+//!
+//! The first of these that names a table with the columns that the scan reads gives the candidates: the plan itself,
+//! the statement's SQL, `EXPLAIN DEPENDENCY`, and the DDL.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Kind;
+use super::described::{self, Described};
+use super::graph::{Graph, StepId};
+use super::sections::Preamble;
+use super::syntax::{Item, types_agree};
+use super::uses::{Columns, UseIndex};
+use crate::Context;
+use crate::catalog::Table;
+use crate::grammar::Vocabulary;
+use crate::plan::{Dataset, Evidence, Relation, Scan};
+
+/// A table that a scan may read.
+#[derive(Debug, Clone)]
+pub(super) struct Candidate<'a> {
+    pub name: &'a str,
+    /// Has no columns if neither the plan nor the DDL gives them.
+    pub table: Rc<Described<'a>>,
+    /// What gave the columns.
+    pub evidence: Evidence,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Binding<'a> {
+    pub alias: &'a str,
+    pub candidates: Vec<Candidate<'a>>,
+    /// What gave the candidates.
+    pub evidence: Evidence,
+}
+
+/// What a scan's table must have.
+#[derive(Default)]
+pub(super) struct Needs<'n, 'a> {
+    pub columns: Vec<(&'a str, &'a str)>,
+    /// For each join over the scan, the keys of the sides that it may be.
+    pub joins: Vec<&'n [&'a [Item<'a>]]>,
+    /// The number of the table's columns, where a vectorized plan lists them.
+    pub width: Option<usize>,
+}
+
+impl<'a> Binding<'a> {
+    pub fn only(&self) -> Option<&Candidate<'a>> {
+        self.candidates.first().filter(|_| self.candidates.len() == 1)
+    }
+
+    /// A scan of the table, with no columns yet.
+    pub fn scan(&self, arena: &'a bumpalo::Bump) -> Scan<'a> {
+        let Some(Candidate { name, table, evidence }) = self.only() else {
+            let tables = arena.alloc_slice_fill_iter(self.candidates.iter().map(|candidate| candidate.name));
+            return Scan::of(Relation::Candidates { alias: self.alias, tables });
+        };
+        let is_described = *evidence == Evidence::Plan && !table.columns.is_empty();
+        Scan {
+            evidence: self.evidence,
+            dataset: table.location.map(Dataset::at),
+            declared: is_described.then(|| &*arena.alloc_slice_fill_iter(table.columns.keys().copied())),
+            ..Scan::of(Relation::Table(name))
+        }
+    }
+}
+
+pub(super) fn is_generated(vocabulary: &Vocabulary, name: &str) -> bool {
+    (name.contains("__") || name.starts_with("_b"))
+        && (vocabulary.lists("virtual-columns", name) || vocabulary.lists("generated-columns", name))
+}
+
+/// The table of `INSERT … VALUES`, or of a `SELECT` without `FROM`.
+pub(super) fn holds_literals(alias: &str) -> bool {
+    alias == "_dummy_table" || alias.starts_with("values__tmp__table__")
+}
+
+pub(super) struct Binder<'b, 'a> {
+    pub context: Context<'a>,
+    pub preamble: &'b Preamble<'a>,
+    pub vocabulary: &'a Vocabulary,
+}
+
+impl<'a> Binder<'_, 'a> {
+    /// The binding of each scan among `steps`.
+    pub fn bind_all(
+        &self,
+        graph: &Graph<'a>,
+        uses: &UseIndex<'_, 'a>,
+        steps: &[StepId],
+    ) -> FxHashMap<StepId, Binding<'a>> {
+        let scans: Vec<StepId> = steps.iter().copied().filter(|&step| graph.steps[step].is_table_scan()).collect();
+        let printed: FxHashSet<&str> = scans.iter().filter_map(|&scan| graph.steps[scan].attribute("alias")).collect();
+        let mut bindings = FxHashMap::default();
+        let mut unaliased = Vec::new();
+        for &scan in &scans {
+            let step = &graph.steps[scan];
+            let needs = self.needs(graph, uses, scan);
+            let binding = match step.attribute("alias").filter(|_| step.kind == Kind::Scan) {
+                Some(alias) if holds_literals(alias) => continue,
+                Some(alias) => self.shown(graph, scan, alias, &needs).unwrap_or_else(|| {
+                    unaliased.push(scan);
+                    self.bind(alias, &needs)
+                }),
+                None => self.hidden(&printed, &needs),
+            };
+            bindings.insert(scan, binding);
+        }
+        self.bind_hash_tables(graph, uses, &unaliased, &mut bindings);
+        // Each input must be read by some scan.
+        for input in &self.preamble.inputs {
+            let reads = |binding: &Binding| binding.candidates.iter().any(|table| table.name == *input);
+            let mut readers = bindings.values_mut().filter(|binding| reads(binding));
+            if let (Some(reader), None) = (readers.next(), readers.next()) {
+                reader.candidates.retain(|table| table.name == *input);
+            }
+        }
+        bindings
+    }
+
+    fn needs<'g>(&self, graph: &'g Graph<'a>, uses: &UseIndex<'_, 'a>, scan: StepId) -> Needs<'g, 'a> {
+        let uses = uses.of(scan);
+        let mut columns: Vec<_> = uses.columns.iter().map(|(&name, &data_type)| (name, data_type)).collect();
+        let listed = graph.steps[scan]
+            .entry
+            .child("TableScan Vectorization")
+            .and_then(|block| block.attribute("vectorizationSchemaColumns"));
+        let listed =
+            listed.into_iter().flat_map(|list| described::split_outside_brackets(list.trim_matches(['[', ']']), b","));
+        let listed = listed.filter_map(|column| column.split_once(':')?.1.split_once(':'));
+        let is_stored = |column: &(&str, &str)| !is_generated(self.vocabulary, column.0);
+        columns.retain(is_stored);
+        let used = columns.len();
+        columns.extend(
+            listed.map(|(name, data_type)| (name, data_type.trim_end_matches("/DECIMAL_64"))).filter(is_stored),
+        );
+        let width = Some(columns.len() - used).filter(|&width| width > 0);
+        Needs { columns, joins: uses.joins.iter().map(|&join| &graph.steps[join].sides[..]).collect(), width }
+    }
+
+    /// The tables that the plan itself gives for `scan`.
+    fn shown(&self, graph: &Graph<'a>, scan: StepId, alias: &'a str, needs: &Needs<'_, 'a>) -> Option<Binding<'a>> {
+        let step = &graph.steps[scan];
+        let described = described::tables_of(graph, scan, alias);
+        let mut candidates: Vec<_> =
+            described.into_iter().map(|(name, table)| described_candidate(name, table)).collect();
+        if let (Some(database), Some(table)) = (step.attribute("database"), step.attribute("table")) {
+            let name = self.context.arena.alloc_str(&format!("{database}.{table}"));
+            candidates.retain(|candidate| candidate.name == name);
+            if candidates.is_empty() {
+                candidates.push(self.declared(name));
+            }
+        }
+        if candidates.len() > 1 {
+            candidates.retain(|candidate| self.fits(&candidate.table.columns, needs, true));
+        }
+        (!candidates.is_empty()).then_some(Binding { alias, candidates, evidence: Evidence::Plan })
+    }
+
+    /// Binds `alias` by what is known outside the operator trees.
+    pub fn bind(&self, alias: &'a str, needs: &Needs<'_, 'a>) -> Binding<'a> {
+        let binding = |candidates, evidence| Binding { alias, candidates, evidence };
+        for (pairs, evidence) in
+            [(&self.preamble.aliases[..], Evidence::Plan), (self.context.aliases, Evidence::Schema)]
+        {
+            let tables = pairs.iter().filter(|pair| pair.0.eq_ignore_ascii_case(alias)).map(|pair| pair.1);
+            let candidates = self.fitting(tables, needs);
+            if !candidates.is_empty() {
+                return binding(candidates, evidence);
+            }
+        }
+        let is_namesake = |name: &str| name.rsplit('.').next().is_some_and(|table| table.eq_ignore_ascii_case(alias));
+        let mut inputs =
+            self.fitting(self.preamble.inputs.iter().chain(&self.preamble.optimised_inputs).copied(), needs);
+        if inputs.iter().any(|input| is_namesake(input.name)) {
+            inputs.retain(|input| is_namesake(input.name));
+        }
+        if !inputs.is_empty() {
+            return binding(inputs, Evidence::Plan);
+        }
+
+        let tables = || self.context.catalog.tables().filter(|table| table.view.is_none());
+        let mut namesakes =
+            self.fitting(tables().map(|table| table.name.as_str()).filter(|name| is_namesake(name)), needs);
+        let is_current = |table: &Candidate| {
+            self.context
+                .database
+                .zip(table.name.split_once('.'))
+                .is_some_and(|(current, name)| current.eq_ignore_ascii_case(name.0))
+        };
+        if namesakes.iter().any(is_current) {
+            namesakes.retain(is_current);
+        }
+        if namesakes.iter().any(|table| self.fits(&table.table.columns, needs, true)) {
+            return binding(namesakes, Evidence::Schema);
+        }
+        // A namesake of other types may be the table with an outdated DDL, so it stays a candidate.
+        namesakes.extend(self.by_columns(needs));
+        binding(namesakes, Evidence::Schema)
+    }
+
+    /// The small table of a bucket join, which is not printed. Its alias is one that no scan has.
+    fn hidden(&self, printed: &FxHashSet<&str>, needs: &Needs<'_, 'a>) -> Binding<'a> {
+        let pairs = self.preamble.aliases.iter().chain(self.context.aliases);
+        let unseen = pairs.filter(|pair| !printed.iter().any(|alias| alias.eq_ignore_ascii_case(pair.0)));
+        let mut candidates = self.fitting(unseen.map(|pair| pair.1), needs);
+        if candidates.is_empty() {
+            candidates =
+                self.fitting(self.preamble.inputs.iter().chain(&self.preamble.optimised_inputs).copied(), needs);
+        }
+        if candidates.is_empty() {
+            candidates = self.by_columns(needs);
+        }
+        Binding { alias: "the small table of the bucket join", candidates, evidence: Evidence::Schema }
+    }
+
+    /// A job describes the unpartitioned tables of its hash tables, but does not say which alias each has.
+    fn bind_hash_tables(
+        &self,
+        graph: &Graph<'a>,
+        uses: &UseIndex<'_, 'a>,
+        unaliased: &[StepId],
+        bindings: &mut FxHashMap<StepId, Binding<'a>>,
+    ) {
+        let local: Vec<StepId> =
+            unaliased.iter().copied().filter(|scan| graph.local_aliases.contains_key(scan)).collect();
+        for scans in local.chunk_by(|&one, &other| graph.stage_of(one) == graph.stage_of(other)) {
+            let Some(job) = graph.stages.all[graph.stage_of(scans[0])].children.first() else { continue };
+            let Some(work) = graph.stages.all[*job].work else { continue };
+            let tables = described::tables_in(work).into_iter().map(|(name, table)| described_candidate(name, table));
+            let is_aliased = |table: &Candidate| {
+                let mut others = bindings.iter().filter(|(scan, _)| {
+                    !scans.contains(scan) && [*job, graph.stage_of(scans[0])].contains(&graph.stage_of(**scan))
+                });
+                others.any(|(_, binding)| binding.only().is_some_and(|only| only.name == table.name))
+            };
+            let (aliased, mut tables): (Vec<_>, Vec<_>) = tables.partition(is_aliased);
+            let unread: Vec<&str> = tables.iter().map(|table| table.name).collect();
+            if unread.is_empty() {
+                continue;
+            }
+            if unread.len() < scans.len() {
+                tables.extend(aliased);
+            }
+            let fitting = |&scan: &StepId| {
+                let (needs, binding) = (self.needs(graph, uses, scan), &bindings[&scan]);
+                let mut fitting = tables.clone();
+                fitting.retain(|table| self.fits(&table.table.columns, &needs, true));
+                let is_bound = |table: &Candidate| match binding.only() {
+                    Some(only) => {
+                        table.name.strip_prefix("default.").unwrap_or(table.name).eq_ignore_ascii_case(only.name)
+                            || table.name == only.name
+                    }
+                    None => table.name.rsplit('.').next() == Some(binding.alias),
+                };
+                if fitting.iter().any(is_bound) {
+                    fitting.retain(is_bound);
+                }
+                fitting
+            };
+            let mut found: Vec<Vec<Candidate>> = scans.iter().map(fitting).collect();
+            for name in unread {
+                let mut readers = found.iter_mut().filter(|tables| tables.iter().any(|table| table.name == name));
+                if let (Some(reader), None) = (readers.next(), readers.next()) {
+                    reader.retain(|table| table.name == name);
+                }
+            }
+            for (scan, candidates) in scans.iter().zip(found).filter(|(_, candidates)| !candidates.is_empty()) {
+                bindings
+                    .entry(*scan)
+                    .and_modify(|binding| (binding.candidates, binding.evidence) = (candidates, Evidence::Plan));
+            }
+        }
+    }
+
+    /// The tables of the DDL that have what `needs` lists.
+    fn by_columns(&self, needs: &Needs<'_, 'a>) -> Vec<Candidate<'a>> {
+        let has = |table: &Table, name: &str| table.columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
+        let tables = self.context.catalog.tables().filter(|table| table.view.is_none() && !table.columns.is_empty());
+        let likely = tables.filter(|table| needs.columns.first().is_none_or(|first| has(table, first.0)));
+        let mut candidates: Vec<_> = likely.map(|table| self.declared(&table.name)).collect();
+        candidates.retain(|candidate| self.fits(&candidate.table.columns, needs, true));
+        // That the DDL has one table says nothing of a scan that names no column.
+        if candidates.len() == 1 && needs.columns.is_empty() && needs.joins.is_empty() {
+            candidates.clear();
+        }
+        candidates
+    }
+
+    /// Those of `names` that have the columns of `needs`, with their types too if any has.
+    fn fitting(&self, names: impl Iterator<Item = &'a str>, needs: &Needs<'_, 'a>) -> Vec<Candidate<'a>> {
+        let mut candidates: Vec<Candidate> = Vec::new();
+        for name in names.flat_map(|name| self.qualified(name)) {
+            let is_view = self.context.catalog.table(name).is_some_and(|table| table.view.is_some());
+            let candidate = self.declared(name);
+            if !is_view
+                && self.fits(&candidate.table.columns, needs, false)
+                && candidates.iter().all(|known| !known.name.eq_ignore_ascii_case(name))
+            {
+                candidates.push(candidate);
+            }
+        }
+        if candidates.iter().any(|candidate| self.fits(&candidate.table.columns, needs, true)) {
+            candidates.retain(|candidate| self.fits(&candidate.table.columns, needs, true));
+        }
+        candidates
+    }
+
+    /// The tables that `name` may mean, if it has no database.
+    fn qualified(&self, name: &'a str) -> Vec<&'a str> {
+        let Context { arena, catalog, database, .. } = self.context;
+        if name.contains('.') {
+            return vec![name];
+        }
+        let current = database.map(|database| &*arena.alloc_str(&format!("{database}.{name}")));
+        if let Some(table) = current.and_then(|name| catalog.table(name)).or_else(|| catalog.table(name)) {
+            return vec![&table.name];
+        }
+        let is_namesake =
+            |table: &&Table| table.name.rsplit('.').next().is_some_and(|table| table.eq_ignore_ascii_case(name));
+        let namesakes: Vec<&str> = catalog.tables().filter(is_namesake).map(|table| table.name.as_str()).collect();
+        if current.is_some() || namesakes.is_empty() { vec![current.unwrap_or(name)] } else { namesakes }
+    }
+
+    /// The table called `name`, with the columns that the DDL gives it.
+    pub fn declared(&self, name: &'a str) -> Candidate<'a> {
+        let lower = |name: &'a str| match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            true => self.context.arena.alloc_str(&name.to_ascii_lowercase()),
+            false => name,
+        };
+        let declared = self.context.catalog.table(name).into_iter().flat_map(Table::stored_columns);
+        let columns = declared.map(|column| (lower(&column.name), column.data_type.as_str())).collect();
+        Candidate {
+            name: lower(name),
+            table: Rc::new(Described { columns, ..Described::default() }),
+            evidence: Evidence::Schema,
+        }
+    }
+
+    fn fits(&self, columns: &Columns, needs: &Needs<'_, 'a>, with_types: bool) -> bool {
+        let has = |name: &str, data_type: &str| match columns.get(name) {
+            Some(declared) => !with_types || types_agree(declared, data_type),
+            None => is_generated(self.vocabulary, name),
+        };
+        let has_keys = |keys: &&[Item]| {
+            let mut all = true;
+            keys.iter().for_each(|key| key.each_column(&mut |name, data_type| all &= has(name, data_type)));
+            all
+        };
+        columns.is_empty()
+            || (needs.columns.iter().all(|&(name, data_type)| has(name, data_type))
+                && needs.joins.iter().all(|sides| sides.iter().any(has_keys))
+                && needs.width.is_none_or(|width| !with_types || width == columns.len()))
+    }
+}
+
+fn described_candidate<'a>(name: &'a str, table: Described<'a>) -> Candidate<'a> {
+    Candidate { name, table: Rc::new(table), evidence: Evidence::Plan }
+}
