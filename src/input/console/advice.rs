@@ -31,7 +31,8 @@ pub fn no_plan(text: &str) -> Error {
     } else if let Some(empty) = lines().find(|(line, _)| line.contains("Found 0 WholeStageCodegen")) {
         (empty, "EXPLAIN CODEGEN prints no plan under adaptive execution", HOW_TO_EXPLAIN)
     } else if STATEMENTS.iter().any(|word| word.eq_ignore_ascii_case(first_word)) {
-        (first, "this is SQL, not a plan: run EXPLAIN on it first", HOW_TO_EXPLAIN)
+        let help = format!("{HOW_TO_EXPLAIN}\nFor lineage from the SQL alone, pass --as-sql or name the file *.sql.");
+        return Error::new("this is SQL, not a plan: run EXPLAIN on it first").at(first.1, first.0).with_help(help);
     } else {
         let expected = "no plan found: expected `== Physical Plan ==`, `STAGE PLANS:`, `== Abstract Syntax Tree ==` or a plan in JSON";
         (first, expected, HOW_TO_EXPLAIN)

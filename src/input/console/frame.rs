@@ -30,12 +30,11 @@ pub(super) struct Frame<'t> {
     indent: usize,
     /// Whether each line is a row of a box.
     is_boxed: bool,
-    /// Whether each line is a cell, which may be quoted.
-    has_quoted_rows: bool,
     /// What ends the one cell that holds all the lines.
     closer: Option<char>,
-    /// Whether blanks were added to the ends of lines. The engines end some lines with one of their own.
+    /// Whether blanks were added to the ends of lines.
     is_padded: bool,
+    family: Family,
 }
 
 enum Line<'t> {
@@ -61,18 +60,18 @@ impl<'t> Frame<'t> {
         let mut rest = lines(text);
         let first = rest.next().unwrap_or_default();
         let frame = Self::of(first, heading, rest.filter(|line| !is_head_of_box(line)));
-        let opening = heading.start - usize::from(frame.has_quoted_rows && first[..heading.start].ends_with(QUOTES));
+        let opening = heading.start - usize::from(frame.has_quoted_rows() && first[..heading.start].ends_with(QUOTES));
         frame.push(&first[opening..], page);
 
         // Later headings within a cell do not show its frame.
         let limit = later.find(|&start| start >= first.len()).filter(|_| frame.closer.is_none()).unwrap_or(text.len());
         let end = if limit < text.len() { line_start(text, first.len(), limit) } else { limit };
         let body = &text[first.len()..end];
-        first.len() + frame.copy_body(body, heading.family, page)
+        first.len() + frame.copy_body(body, page)
     }
 
     /// Copies the lines of `body` that belong to the plan, and returns their length.
-    fn copy_body(&self, body: &'t str, family: Family, page: &mut Page) -> usize {
+    fn copy_body(&self, body: &'t str, page: &mut Page) -> usize {
         let is_bare = (self.margin, self.indent, self.closer, self.is_padded) == ("", 0, None, false)
             && memmem::find(body.as_bytes(), "\u{a0}".as_bytes()).is_none();
         let mut rest = body;
@@ -80,7 +79,7 @@ impl<'t> Frame<'t> {
         loop {
             if is_bare
                 && !follows_log
-                && let (length @ 1.., count) = plain_lines(rest)
+                && let (length @ 1.., count) = self.plain_lines(rest)
             {
                 page.push_lines(&rest[..length], count);
                 rest = &rest[length..];
@@ -103,7 +102,7 @@ impl<'t> Frame<'t> {
                     let last = self.last_of_cell(inner, lines(after).next());
                     page.push(&self.content(last.unwrap_or(inner)));
                     (has_started, follows_log, follows_blank) = (true, false, false);
-                    if last.is_some() || family == Family::FlinkJson && inner.starts_with('}') {
+                    if last.is_some() || self.family == Family::FlinkJson && inner.starts_with('}') {
                         page.end_line();
                         return body.len() - after.len();
                     }
@@ -115,6 +114,36 @@ impl<'t> Frame<'t> {
             rest = after;
         }
         body.len() - rest.len()
+    }
+
+    /// The length and number of the lines at the start of `text` whose two ends show that they need no cleaning.
+    fn plain_lines(&self, text: &str) -> (usize, usize) {
+        let (mut length, mut count) = (0, 0);
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+            let line = &text[length..end];
+            let starts_plainly = match line.as_bytes() {
+                [b' ' | b':' | b'(' | b'/', ..] | [b'+', b'-', b' ', ..] => true,
+                [b'A'..=b'Z', b'a'..=b'z', ..] => !noise::is_closing(line),
+                _ => false,
+            };
+            let words = line.strip_suffix(' ').filter(|words| self.may_end_with_space(words)).unwrap_or(line);
+            if !starts_plainly || words.as_bytes().last().is_none_or(u8::is_ascii_whitespace) {
+                break;
+            }
+            (length, count) = (end + 1, count + 1);
+        }
+        (length, count)
+    }
+
+    /// Whether a space after `words` can be the engine's own: in many of Hive's lines, after the `(1) Scan csv` of a
+    /// path, or before a literal that starts with a line break.
+    fn may_end_with_space(&self, words: &str) -> bool {
+        !self.is_padded && (self.family == Family::Hive || words.starts_with('(') || words.ends_with(','))
+    }
+
+    /// Whether each line is a cell, which may be quoted.
+    fn has_quoted_rows(&self) -> bool {
+        self.family == Family::Hive && self.closer.is_none()
     }
 
     fn classify(&self, line: &'t str, follows_log: bool) -> Line<'t> {
@@ -145,13 +174,12 @@ impl<'t> Frame<'t> {
             margin: repeated_margin(margin, rest.clone()),
             indent: 0,
             is_boxed: is_closed && opener == Some('|'),
-            has_quoted_rows: heading.family == Family::Hive,
             closer: None,
             is_padded: after.ends_with(' ') || is_closed,
+            family: heading.family,
         };
         // `driver-1  | ` is a margin and no cell.
         frame.closer = opener.filter(|_| !is_closed && frame.margin != margin);
-        frame.has_quoted_rows &= frame.closer.is_none();
 
         let mut inner = rest.take(MOST_BETWEEN).filter_map(|line| frame.inner(line)).map(|line| frame.content(line));
         let next = inner.find(|line| {
@@ -186,10 +214,10 @@ impl<'t> Frame<'t> {
         let unquoted = |quote| trimmed.strip_prefix(quote)?.strip_suffix(quote);
         let (content, quote) = match trimmed.chars().next() {
             _ if self.is_boxed => (trimmed.strip_suffix('|').unwrap_or(trimmed).trim_end(), None),
-            Some(quote) if self.has_quoted_rows && QUOTES.contains(&quote) => {
+            Some(quote) if self.has_quoted_rows() && QUOTES.contains(&quote) => {
                 (unquoted(quote).unwrap_or(trimmed), Some(quote))
             }
-            _ if !self.is_padded && matches!(&line[trimmed.len()..], " \n" | " \r\n" | " ") => {
+            _ if self.may_end_with_space(trimmed) && matches!(&line[trimmed.len()..], " \n" | " \r\n" | " ") => {
                 (&line[..=trimmed.len()], self.closer)
             }
             _ => (trimmed, self.closer),
@@ -222,27 +250,12 @@ pub(super) fn without_heading(text: &str) -> Cow<'_, str> {
     let first = lines(&plain).find(|line| !line.trim().is_empty() && !is_noise(line)).unwrap_or_default();
     let indent = first.chars().take_while(|c| c.is_whitespace()).count();
     let is_padded = first.trim_end_matches(['\r', '\n']).ends_with(' ');
-    let frame = Frame { margin: "", indent, is_boxed: false, has_quoted_rows: false, closer: None, is_padded };
+    let frame = Frame { margin: "", indent, is_boxed: false, closer: None, is_padded, family: Family::Spark };
     let mut page = Page::new(text);
     for line in lines(&plain) {
         frame.push(frame.inner(line).filter(|line| !is_noise(line)).unwrap_or("\n"), &mut page);
     }
     page.finish()
-}
-
-/// The length and number of the lines at the start of `text` whose two ends show that they need no cleaning.
-fn plain_lines(text: &str) -> (usize, usize) {
-    let (mut length, mut count) = (0, 0);
-    for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
-        let line = &text.as_bytes()[length..end];
-        let is_drawn = matches!(line, [b' ' | b':' | b'(' | b'/', ..] | [b'+', b'-', b' ', ..]);
-        let is_field = || matches!(line, [b'A'..=b'Z', b'a'..=b'z', ..]) && !noise::is_closing(&text[length..end]);
-        if !(is_drawn || is_field()) || !matches!(line, [.., b'!'..=u8::MAX] | [.., b'!'..=u8::MAX, b' ']) {
-            break;
-        }
-        (length, count) = (end + 1, count + 1);
-    }
-    (length, count)
 }
 
 /// Whether `line` ends with the edge of a box, or with the title of Hive's.
