@@ -207,3 +207,57 @@ fn a_text_without_a_plan_is_told_why() {
         assert!(no_plan(text).message.contains(cause), "{text}");
     }
 }
+
+#[test]
+#[ignore = "the Spark parser does not pass it yet"]
+fn each_recorded_console_gives_the_lineage_of_its_query() {
+    for (case, file) in common::console_samples() {
+        let run = case.lineage(&file);
+        if file.ends_with("show-truncated.txt") {
+            assert!(run.code == Some(2) && run.stderr.contains("truncate=False"), "{}", run.stderr);
+            continue;
+        }
+        let (records, name) = (run.records(), file.display());
+        let plans = match file.file_name().unwrap().to_str().unwrap() {
+            "driver.log" | "notebook.ipynb" => 2,
+            "spark-sql-session.txt" => 3,
+            _ => 1,
+        };
+        assert_eq!((run.code, records.len()), (Some(0), plans), "{name}: {}", run.stderr);
+        assert_eq!(case.expected().wrong_columns(&records), [""; 0], "{name}");
+        assert_eq!(records[0].columns().filter(|it| it.target_column.is_some()).count(), 5, "{name}");
+    }
+}
+
+/// The parsers' share of the work: they pass over the blank lines that noise leaves, and over a single trailing space.
+#[test]
+#[ignore = "the Spark parser does not pass it yet"]
+fn a_wrapped_plan_gives_the_same_lineage() {
+    let changes: [(&str, Wrapper); 6] = [
+        ("a logged line after each", |plan| each_line(plan, |_, line| format!("{line}\n{WARNING}"))),
+        ("no trailing spaces", |plan| each_line(plan, |_, line| line.trim_end().to_owned())),
+        ("some trailing spaces", |plan| {
+            each_line(plan, |n, line| line.trim_end().to_owned() + if n % 2 == 0 { " " } else { "" })
+        }),
+        ("no last line break", |plan| plan.trim_end().to_owned()),
+        ("prose around", |plan| {
+            format!("Details for Query 3\nDetails\n{plan}\nSQL / DataFrame Properties\nName\tValue\n")
+        }),
+        ("a program's output after", |plan| format!("{plan}Loaded 12 rows (in 3 s)\n")),
+    ];
+    let mut faults = Vec::new();
+    common::for_each_plain_plan(|_, analyzer, file| {
+        if file.extension().is_some_and(|it| it == "json") || is_from_console(file) {
+            return;
+        }
+        let lineage = |text: &str| common::outline(&analyzer.lineage(text).unwrap_or_default());
+        let plan = read(file);
+        let clean = lineage(&plan);
+        let differing = changes.iter().filter(|(_, change)| lineage(&change(&plan)) != clean);
+        faults.extend(differing.map(|(name, _)| format!("{}: {name}", file.display())));
+        if lineage(&plan.repeat(2)) != clean.repeat(2) {
+            faults.push(format!("{}: twice", file.display()));
+        }
+    });
+    assert_no_faults(&faults);
+}

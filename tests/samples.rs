@@ -6,7 +6,7 @@ use common::{Case, assert_no_faults, outline};
 use indexmap::IndexMap;
 
 #[test]
-#[ignore = "the parser is not there yet"]
+#[ignore = "the Spark parser does not pass it yet"]
 fn spark() {
     check_engine("spark");
 }

@@ -77,6 +77,15 @@ pub fn for_each_plain_plan(mut visit: impl FnMut(&Case, &Analyzer, &Path)) {
     }
 }
 
+/// The recordings of consoles, each with the case whose plan it shows.
+pub fn console_samples() -> Vec<(Case, PathBuf)> {
+    let of_engine = |engine: &&str| {
+        let case = Case::all_of(engine).into_iter().rfind(|case| case.folder.ends_with("cross_engine"));
+        files(&format!("samples/consoles/{engine}/*")).into_iter().filter_map(move |file| Some((case.clone()?, file)))
+    };
+    ENGINES.iter().flat_map(of_engine).collect()
+}
+
 /// What the binary did.
 #[derive(Debug)]
 pub struct Run {

@@ -1,4 +1,6 @@
-"""Records one plan as each of Spark's consoles prints it. Needs pyspark 3.5, ipykernel and nbclient.
+"""Records one plan as each of Spark's consoles prints it.
+
+Needs pyspark 3.5, ipykernel, nbclient and playwright, and `chromium` on the path.
 
 python tools/spark/consoles.py samples/consoles/spark
 """
@@ -9,6 +11,7 @@ import argparse
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -22,6 +25,7 @@ import nbformat
 import pyspark
 import session
 import suite
+from playwright.sync_api import sync_playwright
 
 SUITE = Path(__file__).resolve().parent / "suites" / "core"
 BIN = Path(pyspark.__file__).parent / "bin"
@@ -121,13 +125,13 @@ def python() -> dict[str, str]:
             printer()
         files[name] = printed.getvalue()
     files["driver.log"] = driver_log(spark)
-    files["rest-api.json"] = rest_api(spark)
+    files.update(web_ui(spark))
     spark.stop()
     return files
 
 
-def rest_api(spark: Any) -> str:
-    """What the UI's API says of the insert, once it has run."""
+def web_ui(spark: Any) -> dict[str, str]:
+    """What the UI's page and its API show of the insert, once it has run."""
     spark.sql(QUERY)
     context = spark.sparkContext
     context._jsc.sc().listenerBus().waitUntilEmpty(60_000)
@@ -135,7 +139,13 @@ def rest_api(spark: Any) -> str:
     with urlopen(executions) as listing:
         last = json.load(listing)[-1]["id"]
     with urlopen(f"{executions}/{last}?details=false") as execution:
-        return str(execution.read().decode())
+        answer = execution.read().decode()
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(f"{context.uiWebUrl}/SQL/execution/?id={last}")
+        page.click("span[onclick*=clickPhysicalPlanDetails]")
+        page.keyboard.press("Control+A")
+        return {"rest-api.json": answer, "ui-page.txt": page.evaluate("getSelection().toString()")}
 
 
 def driver_log(spark: Any) -> str:

@@ -1,0 +1,69 @@
+//! Every secret in a sample starts with `canary`. None may come out, whatever is asked for.
+
+mod common;
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use common::{Case, Run, assert_no_faults, read, unplan};
+use unplan::render::Format;
+
+const CANARY: &str = "canary";
+
+/// The plans that hold a secret.
+fn secret_plans() -> Vec<(Case, PathBuf)> {
+    let of_case = |case: Case| case.plans().into_iter().map(move |plan| (case.clone(), plan));
+    let plans: Vec<_> =
+        Case::all().into_iter().flat_map(of_case).filter(|(_, plan)| read(plan).contains(CANARY)).collect();
+    assert!(plans.len() >= 10);
+    plans
+}
+
+fn leak(what: impl std::fmt::Debug, run: &Run) -> Option<String> {
+    assert!(matches!(run.code, Some(0..=2)), "{what:?}: {}", run.stderr);
+    let line = run.stdout.lines().chain(run.stderr.lines()).find(|line| line.to_lowercase().contains(CANARY))?;
+    let at = line.to_lowercase().find(CANARY)?;
+    Some(format!(
+        "{what:?}: {}",
+        &line[line.floor_char_boundary(at.saturating_sub(80))..line.ceil_char_boundary(at + 30)]
+    ))
+}
+
+#[test]
+fn no_command_or_format_shows_a_secret() {
+    let formats: Vec<_> = Format::value_variants().iter().map(|it| it.to_possible_value().unwrap()).collect();
+    let mut commands: Vec<_> = formats.iter().map(|format| vec!["lineage", "--format", format.get_name()]).collect();
+    commands.extend([vec!["tree"], vec!["tree", "--no-restore"], vec!["lineage", "--format", "json", "--no-restore"]]);
+    let mut faults = Vec::new();
+    for (case, plan) in secret_plans() {
+        let (schema, sql) = (case.schema(), case.folder.join("query.sql"));
+        let with_sql = ["lineage", "--format", "json", "--sql", sql.to_str().unwrap()].to_vec();
+        for command in commands.iter().chain(sql.exists().then_some(&with_sql)) {
+            let args = [&command[..], &["--schema", schema.to_str().unwrap(), plan.to_str().unwrap()]].concat();
+            faults.extend(leak(&args, &unplan(&args, "")));
+        }
+    }
+    assert_no_faults(&faults);
+}
+
+#[test]
+fn no_error_or_gap_quotes_a_secret() {
+    let mut faults = Vec::new();
+    for (_, plan) in secret_plans() {
+        let text = read(&plan);
+        for (at, _) in text.match_indices(CANARY).take(4) {
+            let line = text[..at].rfind('\n').map_or(0, |end| end + 1);
+            let end = at + CANARY.len();
+            let line_alone = text[line..].lines().next().unwrap();
+            for (damage, input) in [("cut", &text[..end]), ("its line alone", line_alone)] {
+                faults.extend(leak((&plan, at, damage), &unplan(&["--format", "json"], input)));
+            }
+        }
+    }
+    for sql in
+        ["SET fs.s3a.secret.key=canary", "CREATE TABLE t USING jdbc OPTIONS (password 'canary', url 'jdbc:h2:x')"]
+    {
+        faults.extend(leak(sql, &unplan(&[], sql)));
+    }
+    assert_no_faults(&faults);
+}
