@@ -195,6 +195,14 @@ fn a_tree_without_a_heading_loses_its_indent_and_noise() {
 }
 
 #[test]
+fn typography_is_undone_but_not_in_names_and_literals() {
+    let own = "== Physical Plan ==\nProject [unit\u{a0}price#1, 2025 – 2026 AS season#2]\n";
+    assert_eq!(plans(own), [own]);
+    let pasted = "== Physical Plan ==\nProject [a#1,\u{a0}(b#2L – c#3)\u{a0}AS\u{a0}d#4]\n";
+    assert_eq!(plans(pasted), ["== Physical Plan ==\nProject [a#1, (b#2L - c#3) AS d#4]\n"]);
+}
+
+#[test]
 fn a_text_without_a_plan_is_told_why() {
     for (text, cause) in [
         ("\n  \n", "empty"),

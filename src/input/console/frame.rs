@@ -8,8 +8,6 @@
 
 use std::borrow::Cow;
 
-use memchr::memmem;
-
 use super::heading::{Family, Heading};
 use super::page::Page;
 use super::{line_start, lines, noise};
@@ -72,8 +70,7 @@ impl<'t> Frame<'t> {
 
     /// Copies the lines of `body` that belong to the plan, and returns their length.
     fn copy_body(&self, body: &'t str, page: &mut Page) -> usize {
-        let is_bare = (self.margin, self.indent, self.closer, self.is_padded) == ("", 0, None, false)
-            && memmem::find(body.as_bytes(), "\u{a0}".as_bytes()).is_none();
+        let is_bare = (self.margin, self.indent, self.closer, self.is_padded) == ("", 0, None, false);
         let mut rest = body;
         let (mut has_started, mut follows_log, mut follows_blank) = (false, false, false);
         loop {
@@ -194,7 +191,7 @@ impl<'t> Frame<'t> {
     fn inner(&self, line: &'t str) -> Option<&'t str> {
         let mut inner = if self.margin.is_empty() { line } else { strip_margin(self.margin, line)? };
         for _ in 0..self.indent {
-            let Some(rest) = inner.strip_prefix([' ', '\t', '\u{a0}']) else { break };
+            let Some(rest) = inner.strip_prefix([' ', '\t']) else { break };
             inner = rest;
         }
         Some(inner)
@@ -222,14 +219,7 @@ impl<'t> Frame<'t> {
             }
             _ => (trimmed, self.closer),
         };
-        let mut content = if quote == Some('"') { Cow::Owned(content.replace("\"\"", "\"")) } else { content.into() };
-        let drawn = content.bytes().position(|byte| !matches!(byte, b' ' | b':' | b'|')).unwrap_or(0);
-        if content[drawn..].starts_with('\u{a0}') {
-            // A web page keeps an indent with no-break spaces. Further on, they may be part of a name.
-            let words = content.trim_start_matches([' ', ':', '|', '+', '-', '\u{a0}']);
-            content = Cow::Owned(content[..content.len() - words.len()].replace('\u{a0}', " ") + words);
-        }
-        content
+        if quote == Some('"') { Cow::Owned(content.replace("\"\"", "\"")) } else { Cow::Borrowed(content) }
     }
 
     fn push(&self, line: &'t str, page: &mut Page) {
@@ -240,19 +230,18 @@ impl<'t> Frame<'t> {
     }
 }
 
-/// A text with no heading: a bare tree, a JSON document, or no plan at all.
-pub(super) fn without_heading(text: &str) -> Cow<'_, str> {
+/// A text with no heading: a bare tree, a JSON document, or no plan at all. `plain` is `text` as it is to be read.
+pub(super) fn without_heading<'t>(text: &'t str, plain: &str) -> Cow<'t, str> {
     if text.trim_start().starts_with('{') {
         return Cow::Borrowed(text);
     }
-    let plain = noise::without_terminal_codes(text);
     let is_noise = |line: &str| noise::is_logged(line) || noise::is_closing(line);
-    let first = lines(&plain).find(|line| !line.trim().is_empty() && !is_noise(line)).unwrap_or_default();
+    let first = lines(plain).find(|line| !line.trim().is_empty() && !is_noise(line)).unwrap_or_default();
     let indent = first.chars().take_while(|c| c.is_whitespace()).count();
     let is_padded = first.trim_end_matches(['\r', '\n']).ends_with(' ');
     let frame = Frame { margin: "", indent, is_boxed: false, closer: None, is_padded, family: Family::Spark };
     let mut page = Page::new(text);
-    for line in lines(&plain) {
+    for line in lines(plain) {
         frame.push(frame.inner(line).filter(|line| !is_noise(line)).unwrap_or("\n"), &mut page);
     }
     page.finish()

@@ -97,7 +97,7 @@ fn end_of(words: &str, text: &str, start: usize) -> Option<usize> {
         Some(closed) => closed,
         None => after,
     };
-    let blanks = [' ', '\t', '\r', '\u{a0}'];
+    let blanks = [' ', '\t', '\r'];
     let remainder = closed.trim_start_matches(blanks);
     let remainder = remainder.strip_prefix('|').unwrap_or(remainder).trim_start_matches(blanks);
     (remainder.is_empty() || remainder.starts_with('\n')).then_some(start + words.len())

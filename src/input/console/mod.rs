@@ -13,6 +13,7 @@ mod json;
 mod noise;
 mod page;
 mod run_together;
+mod typography;
 
 use std::borrow::Cow;
 
@@ -35,13 +36,12 @@ const DEEPEST_STRING: usize = 3;
 /// ```
 pub fn plans(text: &str) -> Vec<Cow<'_, str>> {
     let mut reader = Reader { source: text, pages: Vec::new() };
-    reader.read(&noise::without_terminal_codes(text), 0, 0);
-    if reader.pages.is_empty() && text.contains('\u{a0}') {
-        // A web page may have a no-break space for every space.
-        reader.read(&text.replace('\u{a0}', " "), 0, 0);
-    }
+    let shown = noise::without_terminal_codes(text);
+    // In a document of JSON, no console or editor has been at work.
+    let plain = if json::is_plan(text) { Cow::Borrowed(&*shown) } else { typography::plain(&shown) };
+    reader.read(&plain, 0, 0);
     if reader.pages.is_empty() {
-        return vec![frame::without_heading(text)];
+        return vec![frame::without_heading(text, &plain)];
     }
     reader.pages.into_iter().map(|(_, page)| page.finish()).collect()
 }
