@@ -49,7 +49,7 @@ impl<'a> Reader<'_, '_, 'a> {
         args.retain(|&arg| !self.is_setting(arg));
         let plan = &mut self.lowering.plan;
         let expr = match (vocabulary.function(name).map_or(name, |known| &known.name), &args[..]) {
-            ("outer" | "static_invoke" | "invoke" | "generatorouter" | "tempresolvedcolumn", &[inner, ..]) => inner,
+            ("outer" | "static_invoke" | "invoke" | "generatorouter", &[inner]) => inner,
             ("isnull", &[operand]) => plan.unary(Unary::IsNull, operand),
             ("isnotnull", &[operand]) => plan.unary(Unary::IsNotNull, operand),
             ("lambdafunction", [body, variables @ .., _hidden]) => {
@@ -60,6 +60,16 @@ impl<'a> Reader<'_, '_, 'a> {
         };
         self.drop_buffer_offsets(expr);
         Ok((rest, expr))
+    }
+
+    /// `evaluate(url#1, HOST)` after `ParseUrlEvaluator(…).`, which is how Spark 4 prints some functions.
+    pub fn method(&mut self, input: &'a str, receiver: ExprId) -> Parsed<'a, ExprId> {
+        let (rest, call) = self.call(input)?;
+        let plan = &mut self.lowering.plan;
+        let Expr { op: Op::Function(class), args: settings } = plan[receiver] else { return fail() };
+        let is_column = |&&setting: &&ExprId| !matches!(plan[setting].op, Op::Literal(_) | Op::Function("map"));
+        let args: Vec<_> = settings.iter().filter(is_column).chain(plan[call].args).copied().collect();
+        Ok((rest, plan.call(class, &args)))
     }
 
     /// `total#5 as decimal(16,2))`.

@@ -38,7 +38,7 @@ impl<'a> Tree<'a> {
                 continue;
             }
             if let Ok((title, number)) = block_number(text) {
-                owner = self.numbered.get(&number).copied().filter(|&index| self.nodes[index].title.is_none());
+                owner = self.owner_of_block(number, title);
                 if let Some(node) = owner.map(|index| &mut self.nodes[index]) {
                     (node.title, node.line, node.fields) = (Some(title), line, self.fields.len()..self.fields.len());
                 }
@@ -73,11 +73,35 @@ impl<'a> Tree<'a> {
         self.share_details();
     }
 
+    /// The operator whose block starts `(number) title`.
+    fn owner_of_block(&self, number: u64, title: &str) -> Option<usize> {
+        let awaiting = |is_cached| {
+            self.numbered.get(&(number, is_cached)).copied().filter(|&index| self.nodes[index].title.is_none())
+        };
+        let (Some(outer), Some(cached)) = (awaiting(false), awaiting(true)) else {
+            return awaiting(false).or(awaiting(true));
+        };
+        // Blocks come children first.
+        let mut last_beneath = outer;
+        while let Some(&last) = self.nodes[last_beneath].children.last().or(self.nodes[last_beneath].inner.last()) {
+            last_beneath = last;
+        }
+        let order = if cached <= last_beneath { [cached, outer] } else { [outer, cached] };
+        order.into_iter().find(|&index| title.trim_start_matches("Execute ").starts_with(self.nodes[index].name))
+    }
+
+    /// The operator with a block and `number`, for an operator that is in a cached plan or not.
+    pub fn numbered(&self, number: u64, is_cached: bool) -> Option<usize> {
+        let found = [is_cached, !is_cached].into_iter().filter_map(|is_cached| self.numbered.get(&(number, is_cached)));
+        found.copied().find(|&index| self.nodes[index].title.is_some())
+    }
+
     /// An operator that stands in the tree twice has one block.
     fn share_details(&mut self) {
         for index in 0..self.nodes.len() {
             if self.nodes[index].title.is_none()
-                && let Some(&first) = self.nodes[index].number.and_then(|number| self.numbered.get(&number))
+                && let Some(first) =
+                    self.nodes[index].number.and_then(|number| self.numbered(number, self.nodes[index].is_cached))
             {
                 let (title, line, fields) =
                     (self.nodes[first].title, self.nodes[first].line, self.nodes[first].fields.clone());

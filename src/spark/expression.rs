@@ -16,7 +16,9 @@ use nom::combinator::value;
 use super::lowering::Lowering;
 use super::references::Reference;
 use super::syntax::{Parsed, Printed, attribute, bracket_step, bracketed, fail, id, is_word_char};
-use crate::plan::{ExprId, Infix, Literal, MAX_EXPRESSION_DEPTH, Op, Unary};
+use crate::plan::{ExprId, GapCode, Infix, Literal, MAX_EXPRESSION_DEPTH, Op, Unary};
+
+const UNBOUND_ID: &str = "text that looks like a column is defined nowhere; it may be a literal";
 
 /// What may follow an expression.
 #[derive(Debug, Clone, Copy)]
@@ -69,6 +71,14 @@ impl<'r, 'l, 'a> Reader<'r, 'l, 'a> {
     pub fn references_between(&self, input: &str, rest: &str) -> &[Reference<'a>] {
         let references = self.references_from(input);
         &references[..references.partition_point(|reference| reference.start < self.offset(rest))]
+    }
+
+    /// The pieces of text between `input` and its tail `rest` that are no references.
+    pub fn text_between_references(&self, input: &str, rest: &str) -> impl Iterator<Item = &'a str> {
+        let references = self.references_between(input, rest);
+        let starts = std::iter::once(self.offset(input)).chain(references.iter().map(|reference| reference.end));
+        let ends = references.iter().map(|reference| reference.start).chain([self.offset(rest)]);
+        starts.zip(ends).filter_map(|(start, end)| self.text.get(start..end))
     }
 
     /// Whether the offset `end` is not past the start of `input`.
@@ -169,8 +179,11 @@ impl<'r, 'l, 'a> Reader<'r, 'l, 'a> {
 
     fn suffix(&mut self, input: &'a str, expr: ExprId, stops: Stops) -> Parsed<'a, ExprId> {
         if let Some(rest) = input.strip_prefix('.') {
-            let (rest, name) = field_name(rest)?;
-            Ok((rest, self.lowering.plan.expr(Op::Field(name), &[expr])))
+            let (after, name) = field_name(rest)?;
+            if self.references_between(rest, after).is_empty() {
+                return Ok((after, self.lowering.plan.expr(Op::Field(name), &[expr])));
+            }
+            self.method(rest, expr)
         } else if let Some(rest) = input.strip_prefix('[') {
             let (rest, index) = self.expression(rest, Stops::At(&["]"]))?;
             Ok((char(']')(rest)?.0, self.lowering.plan.expr(Op::Index, &[expr, index])))
@@ -229,6 +242,9 @@ impl<'r, 'l, 'a> Reader<'r, 'l, 'a> {
             && let Some(column) = self.lowering.undefined(Printed { name: text, id })
         {
             return self.suffixes(after, column, stops);
+        }
+        if self.lowering.may_hold_column(text) {
+            return Ok((rest, self.lowering.plan.unknown(GapCode::UnresolvedColumn, UNBOUND_ID)));
         }
         let (text, is_sort_key) = text
             .find(" NULLS ")

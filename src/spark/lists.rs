@@ -126,7 +126,7 @@ impl<'a> Reader<'_, '_, 'a> {
 
     /// A whole item that is an attribute which nothing in scope defines.
     fn undefined_column(&self, input: &'a str, items: Items) -> Option<(&'a str, Printed<'a>)> {
-        if items != Items::Named && self.lowering.openings.is_empty() {
+        if (items != Items::Named && self.lowering.openings.is_empty()) || self.reference(input).is_ok() {
             return None;
         }
         let (rest, printed) = attribute(input).ok()?;
@@ -164,8 +164,11 @@ impl<'a> Reader<'_, '_, 'a> {
     pub fn salvage(&mut self, input: &'a str, rest: &'a str) -> ExprId {
         let text = &input[..input.len() - rest.len()];
         let references = self.references_between(input, rest);
-        let ids = text.match_indices('#').filter(|(at, _)| id(&text[*at..]).is_ok()).count();
-        let may_hide_column = !self.lowering.openings.is_empty() && ids > references.len();
+        let may_hide_column = self.text_between_references(input, rest).any(|piece| {
+            let has_id = || piece.match_indices('#').any(|(at, _)| id(&piece[at..]).is_ok());
+            !piece.contains("lambda ")
+                && (self.lowering.may_hold_column(piece) || (!self.lowering.openings.is_empty() && has_id()))
+        });
         let mut args: Vec<_> = references.iter().map(|reference| reference.attribute.expr).collect();
         args.dedup();
         let plan = &mut self.lowering.plan;

@@ -20,6 +20,7 @@ pub(super) struct Lowering<'l, 'a> {
     /// The row of each printed operator that has been lowered.
     pub rows: Vec<Option<Row<'a>>>,
     pub bindings: FxHashMap<u64, Binding<'a>>,
+    pub lowest_id: u64,
     /// Where the current operator's undefined ids may come from.
     pub openings: Vec<Opening<'a>>,
     pub hidden: Hidden<'a>,
@@ -50,6 +51,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             catalog,
             rows: vec![None; tree.nodes.len()],
             bindings: FxHashMap::with_capacity_and_hasher(tree.nodes.len() * 2, Default::default()),
+            lowest_id: u64::MAX,
             openings: Vec::new(),
             hidden: Hidden::default(),
             masked_ids: None,

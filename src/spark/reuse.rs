@@ -104,7 +104,7 @@ impl<'a> Lowering<'_, 'a> {
     pub fn numbered_original(&self, index: usize) -> Option<usize> {
         let node = &self.tree.nodes[index];
         if let Some(title) = node.title {
-            return self.tree.numbered.get(&leading_number(after(title, "operator id: ")?)?).copied();
+            return self.tree.numbered(leading_number(after(title, "operator id: ")?)?, node.is_cached);
         }
         let plan_id = &node.rest[node.rest.rfind("[plan_id=").or_else(|| node.rest.rfind("[id=#"))?..];
         self.tree.nodes.iter().position(|other| other.kind == Some(Kind::Exchange) && other.rest.contains(plan_id))

@@ -1,7 +1,7 @@
 //! What a lowered operator emits, and how `name#id` finds its column.
 
 use super::lowering::Lowering;
-use super::syntax::{List, Omitted, Printed};
+use super::syntax::{List, Omitted, Printed, id};
 use crate::plan::{Expr, ExprId, Gap, GapCode, NodeId, Op, Operator};
 
 /// A column under the name and id by which the operators above refer to it.
@@ -74,6 +74,7 @@ impl<'a> Lowering<'_, 'a> {
     pub fn bind_all(&mut self, attributes: &[Attribute<'a>]) {
         for attribute in attributes {
             if let Some(id) = attribute.id {
+                self.lowest_id = self.lowest_id.min(id);
                 self.bindings.insert(id, Binding { name: attribute.name, expr: attribute.expr });
             }
         }
@@ -199,6 +200,12 @@ impl<'a> Lowering<'_, 'a> {
             self.plan.unknown(GapCode::UnresolvedColumn, &format!("nothing in the plan defines {}", printed.name))
         });
         Attribute::new(printed, expr)
+    }
+
+    /// Whether `text` has an id that is as high as those of this plan's columns. A lower one must be a literal's.
+    pub fn may_hold_column(&self, text: &str) -> bool {
+        let mut ids = memchr::memchr_iter(b'#', text.as_bytes()).filter_map(|at| id(&text[at..]).ok());
+        ids.any(|(_, id)| id.is_some_and(|id| id >= self.lowest_id))
     }
 
     /// What `id` stands for, noting that an operator uses it.

@@ -119,10 +119,12 @@ pub(super) fn skip_comma(input: &str) -> &str {
 pub(super) fn find_attributes(text: &str) -> Option<(&str, List<Printed<'_>>, &str)> {
     let first_id = memchr::memchr_iter(b'#', text.as_bytes()).find(|&at| id(&text[at..]).is_ok());
     let filled = first_id.and_then(|at| {
-        // `[numPartitions=1] [a#1]` has brackets before the list, and `[[z]#1]` has them in a name.
-        let open = text[..at].rfind("] [").map(|at| at + 2).or_else(|| text[..at].rfind("], [").map(|at| at + 3));
-        let closed_before = text[..at].rfind(']').and_then(|close| Some(close + text[close..at].find('[')?));
-        open.or(closed_before).or_else(|| text[..at].find('['))
+        // Other brackets may stand before the list, and in its first name.
+        let mut closed = 0;
+        text.as_bytes()[..at].iter().rposition(|&byte| {
+            closed += i32::from(byte == b']') - i32::from(byte == b'[');
+            closed < 0
+        })
     });
     let start = [filled, text.find("[]")].into_iter().flatten().min()?;
     let (rest, list) = attributes(&text[start..]).ok()?;

@@ -33,8 +33,9 @@ pub(super) struct Tree<'a> {
     /// Whether it is `EXPLAIN FORMATTED`, which prints the details below the tree.
     pub formatted: bool,
     pub fields: Vec<Field<'a>>,
-    /// The operator with each number of a formatted plan.
-    pub numbered: FxHashMap<u64, usize>,
+    /// The operator with each number of a formatted plan, and with each number within its cached plans.
+    /// Spark 3.1 counts those apart.
+    pub numbered: FxHashMap<(u64, bool), usize>,
     /// The root of each subquery, by the id in `subquery#12`.
     pub subqueries: FxHashMap<u64, usize>,
 }
@@ -56,6 +57,8 @@ pub(super) struct Node<'a> {
     pub lacks_child: bool,
     /// Its number in a formatted plan.
     pub number: Option<u64>,
+    /// Whether it is part of a cached plan.
+    pub is_cached: bool,
     /// The first line of its details in a formatted plan.
     pub title: Option<&'a str>,
     pub fields: Range<usize>,
@@ -109,7 +112,7 @@ impl<'a> Tree<'a> {
     /// Reads the tree whose root is the next line.
     pub(super) fn read_operators(&mut self, section: Section<'a>, lines: &mut Lines<'a>, grammar: &Grammar<Kind>) {
         let Some((root, line)) = lines.next() else { return };
-        let root = self.push(root.trim_start(), line, grammar);
+        let root = self.push(root.trim_start(), line, None, grammar);
         let mut open = vec![Open { index: root, column: 0, has_last_child: false }];
         // The adaptive operator whose `== Initial Plan ==` or `== Final Plan ==` heading was the last line.
         let mut adaptive: Option<usize> = None;
@@ -121,7 +124,7 @@ impl<'a> Tree<'a> {
             let body = text.trim_start_matches([' ', ':', '|']);
             let column = text.len() - body.len();
             if let Some(owner) = adaptive.take() {
-                let index = self.push(body, line, grammar);
+                let index = self.push(body, line, Some(owner), grammar);
                 self.nodes[owner].children.push(index);
                 open.push(Open { index, column, has_last_child: false });
                 unclosed = None;
@@ -144,7 +147,7 @@ impl<'a> Tree<'a> {
                     continue;
                 }
                 if let Some((level, is_inner)) = self.find_parent(&open, column) {
-                    let index = self.push(body, line, grammar);
+                    let index = self.push(body, line, Some(open[level].index), grammar);
                     open.truncate(level + 1);
                     let parent = &mut self.nodes[open[level].index];
                     if is_inner {
@@ -186,13 +189,15 @@ impl<'a> Tree<'a> {
         })
     }
 
-    fn push(&mut self, text: &'a str, line: u32, grammar: &Grammar<Kind>) -> usize {
+    fn push(&mut self, text: &'a str, line: u32, parent: Option<usize>, grammar: &Grammar<Kind>) -> usize {
+        let is_cached =
+            parent.is_some_and(|parent| self.nodes[parent].is_cached || self.nodes[parent].kind == Some(Kind::Cache));
         let text = text.rfind(", Statistics(").filter(|_| text.ends_with(')')).map_or(text, |at| &text[..at]);
         let (text, number) = split_number(text).filter(|_| self.formatted).unwrap_or((text, None));
         let (rest, (is_command, name)) = operator_name(text).unwrap_or((text, (false, "")));
         let index = self.nodes.len();
         if let Some(number) = number {
-            self.numbered.entry(number).or_insert(index);
+            self.numbered.entry((number, is_cached)).or_insert(index);
         }
         self.nodes.push(Node {
             name,
@@ -204,6 +209,7 @@ impl<'a> Tree<'a> {
             inner: Vec::new(),
             lacks_child: false,
             number,
+            is_cached,
             title: None,
             fields: 0..0,
         });
