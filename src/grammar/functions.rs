@@ -34,6 +34,8 @@ pub enum FunctionClass {
     Wrapper,
     /// A predicate that the engine adds to skip rows early, such as a bloom filter's probe.
     RuntimeFilter,
+    /// A hash that the engine adds to the keys of an aggregate to spread its work.
+    Salt,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -46,6 +48,7 @@ pub(super) struct FunctionLists {
     conditional: Vec<String>,
     wrapper: Vec<String>,
     runtime_filter: Vec<String>,
+    salt: Vec<String>,
     masking: Vec<String>,
     secret_arguments: FxHashMap<String, Vec<usize>>,
     spellings: FxHashMap<String, String>,
@@ -71,6 +74,7 @@ impl Functions {
             (FunctionClass::Conditional, lists.conditional),
             (FunctionClass::Wrapper, lists.wrapper),
             (FunctionClass::RuntimeFilter, lists.runtime_filter),
+            (FunctionClass::Salt, lists.salt),
         ] {
             names.iter().for_each(|name| self.entry(name).class = class);
         }

@@ -9,6 +9,10 @@ use crate::plan::{Evidence, GapCode};
 /// where `record` shows that.
 pub fn fill(record: &mut Record, written: Record, evidence: Evidence) {
     let all_scans_known = record.outputs.iter().flat_map(|output| &output.gaps).all(|gap| !may_hide_a_scan(gap));
+    if let Some(table) = misread_table(record, &written) {
+        let warning = format!("the DDL of {table} does not fit the plan, so what the optimiser erased is not restored");
+        return record.warnings.push(warning);
+    }
     let mut unpaired = written.outputs;
     let is_only_output = record.outputs.len() == 1 && unpaired.len() == 1;
     for output in &mut record.outputs {
@@ -33,6 +37,23 @@ pub fn fill(record: &mut Record, written: Record, evidence: Evidence) {
             None => record.inputs.push(input),
         }
     }
+}
+
+/// A table whose columns `written` names by their position in the DDL, and names otherwise than the running plan does.
+fn misread_table<'r>(record: &'r Record, written: &Record) -> Option<&'r str> {
+    let outputs = record.outputs.iter().zip(&written.outputs).filter(|_| record.outputs.len() == 1);
+    let alike = outputs.filter(|(output, other)| output.columns.len() == other.columns.len());
+    let mut columns = alike.flat_map(|(output, other)| output.columns.iter().zip(&other.columns));
+    columns.find_map(|(column, other)| {
+        let is_bound = |table: &str| {
+            other.source_columns.iter().any(|own| own.evidence == Evidence::Schema && own.source_table == table)
+        };
+        let mut proved =
+            column.source_columns.iter().filter(|source| source.evidence == Evidence::Plan && other.is_complete());
+        proved
+            .find(|source| !holds(other, source) && is_bound(&source.source_table))
+            .map(|source| source.source_table.as_str())
+    })
 }
 
 fn may_hide_a_scan(gap: &Gap) -> bool {

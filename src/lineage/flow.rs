@@ -74,6 +74,7 @@ impl<'p, 'a> Flows<'p, 'a> {
                 let flow = self.of(value);
                 Flow { line: if flow.line == 0 { line } else { flow.line }, ..flow }
             }
+            (Op::Witnessed(Evidence::Plan), &[value]) => self.of(value),
             (Op::Literal(_) | Op::Variable(_), []) => Flow { shape: TransformType::Constant, ..Flow::default() },
             _ => self.combine(op, args),
         }

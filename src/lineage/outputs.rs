@@ -85,6 +85,7 @@ impl<'a> OutputBuilder<'_, 'a> {
             status: Status::Partial,
             gaps: flow.gaps.iter().map(|&gap| gap.into()).collect(),
             line: flow.line,
+            excerpt: None,
         }
     }
 

@@ -152,6 +152,9 @@ pub struct Column {
     /// The line of the input that computes the column, or 0.
     #[serde(default)]
     pub line: u32,
+    /// The text of that line, where the analyzer was asked to keep it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
 }
 
 impl Column {

@@ -82,7 +82,7 @@ impl<'a> Plan<'a> {
 
     fn push_node(&mut self, operator: Operator<'a>, label: &'a str, inputs: &[NodeId], output: &'a [ExprId]) -> NodeId {
         let inputs = self.list(inputs);
-        self.nodes.push(Node { operator, label, line: self.line, inputs, output });
+        self.nodes.push(Node { operator, label, line: self.line, exprs_before: self.exprs.len(), inputs, output });
         NodeId(self.nodes.len() as u32 - 1)
     }
 

@@ -132,6 +132,20 @@ impl<'a> Plan<'a> {
         terms
     }
 
+    /// The operator that was added next after `id`, which as a rule is the one that computes it.
+    pub fn operator_of(&self, id: ExprId) -> Option<NodeId> {
+        let position = self.nodes.partition_point(|node| node.exprs_before <= id.index());
+        (position < self.nodes.len()).then_some(NodeId(position as u32))
+    }
+
+    /// Notes, once, what a pass restored in `node`.
+    pub fn note_restoration(&mut self, node: NodeId, what: &str) {
+        let mut same_node = self.restorations.iter().rev().take_while(|(noted, _)| *noted == node);
+        if !same_node.any(|(_, noted)| noted == what) {
+            self.restorations.push((node, what.to_owned()));
+        }
+    }
+
     /// The scan that `node` is, if it is one.
     pub fn scan(&self, node: NodeId) -> Option<&Scan<'a>> {
         match &self[node].operator {

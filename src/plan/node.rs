@@ -24,6 +24,8 @@ pub struct Node<'a> {
     pub label: &'a str,
     /// The line of the input that prints it.
     pub line: u32,
+    /// How many expressions the plan had when it was added.
+    pub(super) exprs_before: usize,
     /// The operators that feed it. Several nodes may share one.
     pub inputs: &'a [NodeId],
     /// Its columns, in order. A column that only passes through keeps its id.
