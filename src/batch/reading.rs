@@ -77,7 +77,7 @@ pub fn read_plans(file: &mut Text) -> Result<String, Error> {
         let help = "cut the plans out of it, or split it";
         Error::new(format!("it is no event log, and is larger than {} GB", MAX_PLAN_BYTES >> 30)).with_help(help)
     };
-    if file.reader.head().contains(&0) {
+    if is_binary(file.reader.head()) {
         let help = "unplan reads text, plain or packed with zstd, lz4, snappy, lzf, gzip or zip";
         return Err(Error::new("it is not text").with_help(help));
     } else if file.size > MAX_PLAN_BYTES {
@@ -89,6 +89,12 @@ pub fn read_plans(file: &mut Text) -> Result<String, Error> {
         return Err(too_large());
     }
     Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// A console's text has a control character here and there, and binary data one in every ten bytes or more.
+fn is_binary(head: &[u8]) -> bool {
+    let is_layout = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, 0x08 | 0x1b);
+    head.iter().filter(|byte| byte.is_ascii_control() && !is_layout(byte)).count() * 16 > head.len()
 }
 
 /// Opens each file of `source` in turn, those in an archive too. A failure comes with the file's name.

@@ -9,8 +9,8 @@ use super::groups::Groups;
 use super::statement::Reader;
 use super::streams::{Folder, Streams};
 use super::window::Window;
-use crate::Analyzer;
 use crate::lineage::Run;
+use crate::{Analyzer, secrets};
 
 pub(super) struct Application<'a> {
     reader: Reader<'a>,
@@ -23,7 +23,7 @@ pub(super) struct Application<'a> {
 impl<'a> Application<'a> {
     pub fn new(analyzer: &'a Analyzer) -> Self {
         Self {
-            reader: Reader { analyzer, application: Run::default() },
+            reader: Reader { analyzer, application: Run::default(), settings: Default::default() },
             groups: Groups::default(),
             window: Window::default(),
             streams: Streams::default(),
@@ -40,13 +40,15 @@ impl<'a> Application<'a> {
         let Self { reader, groups, window, streams, has_started } = self;
         match event {
             Event::Header { version, .. } => reader.application.engine_version = version,
+            Event::Environment(settings) => reader.settings.update(settings),
             Event::ApplicationStart(start) => {
                 *has_started = true;
                 let run = &mut reader.application;
-                let name = start.name.map(|name| crate::secrets::mask(&name).into_owned());
+                let name = start.name.map(|name| secrets::mask(&name).into_owned());
                 (run.application, run.attempt, run.job, run.user) = (start.id, start.attempt, name, start.user);
             }
-            Event::ExecutionStart(start) => {
+            Event::ExecutionStart(mut start) => {
+                reader.settings.update(std::mem::take(&mut start.settings));
                 let root = start.root;
                 let mut execution = Execution::new(*start, Arc::clone(file), line);
                 if root.is_none() && execution.stream.is_none() {
@@ -71,7 +73,7 @@ impl<'a> Application<'a> {
         self.take_finished(found);
     }
 
-    /// Gives what is still held, and the number of statements that had not ended.
+    /// Gives what is still held, and the number of executions that had not ended.
     pub fn finish(mut self, found: &mut Vec<Finding>) -> usize {
         let unfinished = self.groups.close_all();
         self.take_finished(found);

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::plan_info::{self, PlanInfo};
+use super::settings::Settings;
 
 pub(super) enum Event {
     /// `SparkListenerLogStart`, or Databricks' header, which is repeated in each part.
@@ -14,6 +15,7 @@ pub(super) enum Event {
         version: Option<String>,
         opens_log: bool,
     },
+    Environment(Settings),
     ApplicationStart(ApplicationStart),
     ExecutionStart(Box<ExecutionStart>),
     /// Adaptive execution planned again. The new plan lacks what turned out to be empty, so only its counters are read.
@@ -61,6 +63,8 @@ pub(super) struct ExecutionStart {
     pub call_stack: String,
     pub plan: String,
     pub info: PlanInfo,
+    /// What its session has changed.
+    pub settings: Settings,
     pub time: Option<i64>,
 }
 
@@ -159,6 +163,7 @@ fn parser(name: &str) -> Option<Parser> {
     Some(match name {
         "SparkListenerLogStart" => |line| header(line, true),
         "DBCEventLoggingListenerMetadata" => |line| header(line, false),
+        "SparkListenerEnvironmentUpdate" => |line| Some(Event::Environment(Settings::of(line))),
         "SparkListenerApplicationStart" => |line| whole(line).map(Event::ApplicationStart),
         "SparkListenerSQLExecutionStart" => execution_start,
         "SparkListenerSQLAdaptiveExecutionUpdate" => |line| {
@@ -192,6 +197,7 @@ fn execution_start(line: &[u8]) -> Option<Event> {
         physical_plan_description: Option<String>,
         #[serde(borrow)]
         spark_plan_info: Option<&'a RawValue>,
+        modified_configs: Option<&'a RawValue>,
         time: Option<i64>,
     }
     let line = String::from_utf8_lossy(line);
@@ -205,6 +211,7 @@ fn execution_start(line: &[u8]) -> Option<Event> {
         info: fields
             .spark_plan_info
             .map_or(Some(PlanInfo::default()), |info| plan_info::tree(info.get().as_bytes()))?,
+        settings: fields.modified_configs.map(|json| Settings::of(json.get().as_bytes())).unwrap_or_default(),
         time: fields.time,
     })))
 }
@@ -255,7 +262,7 @@ fn whole<T: serde::de::DeserializeOwned>(line: &[u8]) -> Option<T> {
 }
 
 /// The value of the first member called `key` at any depth, without parsing what comes before it.
-fn member<'a, T: Deserialize<'a>>(json: &'a [u8], key: &str) -> Option<T> {
+pub(super) fn member<'a, T: Deserialize<'a>>(json: &'a [u8], key: &str) -> Option<T> {
     value(after_key(json, key)?).map(|(value, _)| value)
 }
 

@@ -68,7 +68,7 @@ pub(super) fn shown_by(statement: &Statement, run: &Run) -> Vec<Fact> {
         // Spark pads an insert into a table of files to all its columns. Other formats may take fewer, or add some.
         let writes_every_column = replaces || (is_table && root.label.contains("InsertIntoH"));
         let is_whole = write.names.len() == root.output.len() && statement.plan.first_run(root.output).is_none();
-        let happened = run.outcome != Outcome::Failed;
+        let happened = run.outcome == Outcome::Succeeded;
         let columns = all_columns(write).filter(|_| writes_every_column && is_whole && happened).unwrap_or_default();
         facts.push(Fact {
             name: name.to_owned(),
@@ -185,6 +185,13 @@ impl Facts {
         let keys = records.iter().flat_map(names).flat_map(|name| self.keys_of(name));
         let facts = keys.filter_map(|key| self.known.get(&key));
         let missing = facts.filter(|fact| fact.in_order && !fact.columns.is_empty() && ddl.table(&fact.name).is_none());
+        // A scan may also read columns that the table does not list, such as Iceberg's `_file`.
+        let fits = |fact: &&Fact| {
+            let inputs =
+                records.iter().flat_map(|record| &record.inputs).filter(|input| key(&input.table) == key(&fact.name));
+            inputs.flat_map(|input| &input.read_columns).all(|name| fact.has_column(name))
+        };
+        let missing = missing.filter(fits);
         let column = |name: &String| Column { name: name.clone(), ..Column::default() };
         missing
             .map(|fact| Table {

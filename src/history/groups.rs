@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::events::{ExecutionEnd, StageEnd};
 use super::execution::Execution;
+use super::plan_info::scans_rdd;
 
 /// A full listener queue drops events, so some executions never end. Past these bounds the oldest is given up.
 const MAX_OPEN_GROUPS: usize = 2_000;
@@ -59,12 +60,18 @@ impl Groups {
     }
 
     fn likely_root(&self, execution: &Execution) -> Option<i64> {
-        let mut roots = self.open.values().rev().map(|group| &group.members[0]).filter(|root| !root.has_ended);
+        let roots = self.open.values().rev().map(|group| &group.members[0]).filter(|root| !root.has_ended);
         let holds = |root: &&Execution| match (&root.stream, &execution.stream) {
             (Some(_), Some(_)) => root.description == execution.description,
+            // A Python `foreachBatch` function runs on another thread, and gets the batch as an RDD.
+            (Some(_), None) => execution.leaves().any(|leaf| scans_rdd(&leaf.name)),
             _ => root.call_site == execution.call_site && root.is_bare_command(),
         };
-        roots.find(holds).map(|root| root.id)
+        // Delta puts a call site of its own on what it runs.
+        let mut commands =
+            roots.clone().filter(|root| root.is_bare_command() && execution.description.contains("Delta"));
+        let only_command = commands.next().filter(|_| commands.next().is_none());
+        roots.clone().find(holds).or(only_command).map(|root| root.id)
     }
 
     pub fn execution(&mut self, id: i64) -> Option<&mut Execution> {
@@ -106,10 +113,9 @@ impl Groups {
         }
     }
 
-    /// Closes what is still open at the end of the log, and gives the number of statements that had not ended.
+    /// Closes what is still open at the end of the log, and gives the number of executions that had not ended.
     pub fn close_all(&mut self) -> usize {
-        let unfinished =
-            self.open.values().filter(|group| group.members.iter().any(|member| !member.has_ended)).count();
+        let unfinished = self.running.len();
         while let Some(&root) = self.open.keys().next() {
             self.close(root);
         }

@@ -1,6 +1,7 @@
 //! Executions that Spark and its table formats run for themselves, told apart before their plans are parsed.
 
 use super::execution::Execution;
+use super::plan_info::scans_rdd;
 use crate::spark::InfoNode;
 
 /// Commands that read or rewrite a table to look after it, and move no data between tables.
@@ -22,7 +23,7 @@ pub(super) fn is_housekeeping(execution: &Execution) -> bool {
         || reads_only(|leaf| leaf.name.starts_with("CommandResult"))
         || reads_only(is_delta_log)
         || shows_local_rows(execution)
-        || infers_csv_schema(execution)
+        || (is_query && infers_schema(execution))
 }
 
 /// Whether nothing that runs inside the execution is lineage either.
@@ -41,12 +42,14 @@ fn writes(node: &InfoNode) -> bool {
 }
 
 fn may_read_a_table(leaf: &InfoNode) -> bool {
-    !["LocalTableScan", "Scan ExistingRDD", "Scan OneRowRelation"].iter().any(|name| leaf.name.starts_with(name))
+    !scans_rdd(&leaf.name) && !matches!(leaf.name.as_str(), "LocalTableScan" | "Scan OneRowRelation")
 }
 
 fn is_delta_log(leaf: &InfoNode) -> bool {
     let location = leaf.location.as_deref().unwrap_or(&leaf.text);
-    location.contains("/_delta_log") || location.contains("DeltaLogFileIndex") || leaf.name.contains("RDD Delta ")
+    let holds_actions =
+        leaf.name.contains("RDD Delta ") || ["[txn#", ",metaData#"].iter().all(|it| leaf.text.contains(it));
+    holds_actions || location.contains("/_delta_log") || location.contains("DeltaLogFileIndex")
 }
 
 /// `show()` on a command's result. Where the optimiser emptied a real query, the scan says `<empty>` and has columns.
@@ -57,10 +60,12 @@ fn shows_local_rows(execution: &Execution) -> bool {
         && above.iter().all(|node| DISPLAY.iter().any(|name| node.name.starts_with(name)))
 }
 
-/// To name a CSV file's columns, Spark takes its first line that is not blank.
-fn infers_csv_schema(execution: &Execution) -> bool {
+/// To name the columns of CSV or JSON, `spark.read` first scans the files as text.
+fn infers_schema(execution: &Execution) -> bool {
     let has = |text| execution.nodes.iter().any(|node| node.text.contains(text));
-    execution.nodes.first().is_some_and(|top| top.text == "CollectLimit 1")
-        && has("length(trim(value#")
-        && has("Scan text")
+    let call = execution.description.split_once(" at ").map(|(method, _)| method);
+    // Under a job description, only the search for the first line that is not blank gives it away.
+    let takes_header =
+        execution.nodes.first().is_some_and(|top| top.text == "CollectLimit 1") && has("length(trim(value#");
+    has("Scan text") && (takes_header || matches!(call, Some("csv" | "json" | "xml" | "load")))
 }

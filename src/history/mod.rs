@@ -4,13 +4,14 @@
 //! | --- | --- |
 //! | bytes to the few events that matter | `lines`, `events`, `plan_info` |
 //! | events to executions, nested ones together | `groups`, `execution` |
-//! | a group to statements | `housekeeping`, `statement` |
+//! | a group to statements | `housekeeping`, `drafts`, `settings`, `statement` |
 //! | schemas and locations from one statement to the others | `facts`, `window` |
 //! | micro-batches to one record | `streams`, `merge` |
 //!
 //! Memory does not grow with the length of a log.
 
 mod application;
+mod drafts;
 mod events;
 mod execution;
 mod facts;
@@ -19,6 +20,7 @@ mod housekeeping;
 mod lines;
 mod merge;
 mod plan_info;
+mod settings;
 mod statement;
 mod streams;
 mod window;
@@ -123,8 +125,8 @@ impl<'a> EventLog<'a> {
         let unfinished = self.application.finish(&mut self.found);
         if unfinished > 0 && !self.has_reported_its_end {
             let state = if self.parts.in_progress { "is still being written" } else { "is cut off or lacks events" };
-            let statements = if unfinished == 1 { "statement has" } else { "statements have" };
-            let message = format!("the log {state}: {unfinished} {statements} no end");
+            let executions = if unfinished == 1 { "execution has" } else { "executions have" };
+            let message = format!("the log {state}: {unfinished} {executions} no end");
             self.found.push(Finding::Warning(name.to_owned(), Error::new(message)));
         }
         self.found.into_iter().try_for_each(report)

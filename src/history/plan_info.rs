@@ -117,15 +117,18 @@ fn assign<'a>(text: &mut String, json: &'a [u8]) -> Option<&'a [u8]> {
     Some(rest)
 }
 
+/// Whether the operator reads an RDD. One of objects, not rows, is just `Scan`.
+pub(super) fn scans_rdd(operator: &str) -> bool {
+    operator == "Scan" || operator.starts_with("Scan ExistingRDD") || operator == "RDDScan"
+}
+
 /// What the rows that an operator counts are, if they are stored rows.
 fn counted_by(operator: &str) -> Option<Counts> {
-    const IN_MEMORY: [&str; 4] = ["LocalTable", "InMemoryTable", "RDD", "OneRowRelation"];
+    const IN_MEMORY: [&str; 3] = ["LocalTableScan", "InMemoryTableScan", "Scan OneRowRelation"];
     const WRITES: [&str; 5] = ["Execute ", "AppendData", "Overwrite", "ReplaceData", "WriteTo"];
-    // A scan's name goes on with its table's.
-    let class = operator.split(' ').take(2).collect::<Vec<_>>().join(" ");
     if WRITES.iter().any(|write| operator.starts_with(write)) {
-        Some(Counts::RowsWritten)
-    } else {
-        (class.contains("Scan") && !IN_MEMORY.iter().any(|kind| class.contains(kind))).then_some(Counts::RowsRead)
+        return Some(Counts::RowsWritten);
     }
+    let is_in_memory = scans_rdd(operator) || IN_MEMORY.iter().any(|kind| operator.contains(kind));
+    (operator.contains("Scan") && !is_in_memory).then_some(Counts::RowsRead)
 }

@@ -1,19 +1,18 @@
-//! Makes statements of a group of executions.
-//!
-//! A command often holds the query as its author wrote it and names the table, while an execution nested in it holds
-//! the plan that ran and names only a path. Together they are one statement.
+//! From a group of executions to records, with the facts of their runs.
 
 use bumpalo::Bump;
 use jiff::Timestamp;
 
+use super::drafts::{self, Draft};
 use super::execution::Execution;
 use super::groups::{Group, sum};
 use super::housekeeping;
 use super::merge::{add_inputs, reads_no_more};
 use super::plan_info::Counts;
+use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::lineage::{Outcome, Record, Run};
-use crate::plan::{Dataset, Operator, Plan, Relation, Statement, Write};
+use crate::plan::Statement;
 use crate::{Analyzer, Context, Error, secrets, spark};
 
 /// The most of a description or an error that a record keeps.
@@ -24,12 +23,7 @@ pub(super) struct Reader<'a> {
     pub analyzer: &'a Analyzer,
     /// The facts that all its runs share.
     pub application: Run,
-}
-
-/// A statement, and the executions that it is made of, outermost first.
-struct Draft<'a> {
-    statement: Statement<'a>,
-    members: Vec<&'a Execution>,
+    pub settings: Settings,
 }
 
 /// The records of a group, and an error for each plan that could not be read.
@@ -53,7 +47,9 @@ impl Reader<'_> {
         for member in group.members.iter().filter(|member| !housekeeping::is_housekeeping(member)) {
             let grammar = self.analyzer.spark_grammar();
             match grammar.and_then(|grammar| spark::read_execution(member.for_parser(), grammar, context)) {
-                Ok(Some(statement)) => add(&mut drafts, Draft { statement, members: vec![member] }, group),
+                Ok(Some(statement)) => {
+                    drafts::add(&mut drafts, Draft { statement, members: vec![member] }, group.nesting_is_guessed)
+                }
                 Ok(None) => {}
                 Err(error) => {
                     let error = Error { line: Some(member.line), ..error };
@@ -61,9 +57,14 @@ impl Reader<'_> {
                 }
             }
         }
-        for Draft { mut statement, members } in drafts {
-            let is_side_query = members[0].id != root.id && only_write(&statement.plan).is_none();
-            let is_side_query = is_side_query && statement.plan.roots.len() == 1;
+        for draft in drafts {
+            let is_side_query = draft.members[0].id != root.id && draft.is_query();
+            let Draft { mut statement, members } = draft;
+            statement
+                .earlier
+                .iter_mut()
+                .chain([&mut statement.plan])
+                .for_each(|plan| self.settings.qualify_targets(plan, &members));
             let run = self.run(&members, root);
             prepare(&mut statement, &run);
             let mut record = self.analyzer.record(statement, context);
@@ -113,103 +114,4 @@ impl Reader<'_> {
 
 fn is_of(record: &Record, execution: &Execution) -> bool {
     record.run.as_ref().is_some_and(|run| run.execution == Some(execution.id))
-}
-
-/// Joins `inner` to the statement whose work it does, or else adds it as a statement of its own.
-fn add<'a>(drafts: &mut Vec<Draft<'a>>, inner: Draft<'a>, group: &Group) {
-    match drafts.iter_mut().rev().find(|outer| does_the_work(&inner, outer, group.nesting_is_guessed)) {
-        Some(outer) => outer.absorb(inner),
-        None => drafts.push(inner),
-    }
-}
-
-fn does_the_work(inner: &Draft, outer: &Draft, nesting_is_guessed: bool) -> bool {
-    let (Some(last), Some(write)) = (outer.members.last(), only_write(&outer.statement.plan)) else { return false };
-    let member = inner.members[0];
-    let ran_inside = member.id > last.id && last.end.zip(member.start).is_none_or(|(end, start)| start <= end);
-    if !ran_inside || inner.statement.plan.roots.len() != 1 {
-        return false;
-    }
-    let names = column_names(&inner.statement.plan);
-    let same_names = names.len() == write.names.len()
-        && names.iter().zip(&write.names).all(|pair| matches!(pair, (Some(a), Some(b)) if a.eq_ignore_ascii_case(b)));
-    let Some(inner_write) = only_write(&inner.statement.plan) else {
-        // Delta's and JDBC's writers run the query with no write operator above it.
-        return last.is_bare_command() && same_names && !names.is_empty() && !nesting_is_guessed;
-    };
-    match (write.target, inner_write.target) {
-        (Relation::Table(outer), Relation::Table(inner)) => {
-            outer.eq_ignore_ascii_case(inner) && !is_finished_write(last)
-        }
-        (Relation::Path(outer), Relation::Path(inner)) => {
-            Dataset::at(outer).name == Dataset::at(inner).name && last.is_bare_command()
-        }
-        (Relation::Table(table), Relation::Path(path)) => {
-            let folder = path.trim_end_matches('/').rsplit('/').next();
-            last.is_bare_command() && (!nesting_is_guessed || (same_names && folder == table.rsplit('.').next()))
-        }
-        (Relation::Path(_), Relation::Table(_)) => false,
-        // A micro-batch logs its write twice, one inside the other.
-        _ => last.top() == member.top() || (last.is_bare_command() && !nesting_is_guessed),
-    }
-}
-
-/// Whether the execution counted rows that it wrote itself, so that a write inside it is another one.
-fn is_finished_write(execution: &Execution) -> bool {
-    !execution.is_bare_command() && execution.rows(Counts::RowsWritten).is_some()
-}
-
-impl<'a> Draft<'a> {
-    /// Takes the plan that ran from `inner`, and keeps the target, and its own tree as the one that was written.
-    fn absorb(&mut self, inner: Draft<'a>) {
-        let Draft { mut statement, members } = inner;
-        let is_unoptimised = self.members.last().is_some_and(|member| member.is_bare_command());
-        self.members.extend(members);
-        let Some(outer) = only_write(&self.statement.plan) else { return };
-        for plan in std::iter::once(&mut statement.plan).chain(&mut statement.earlier) {
-            retarget(plan, outer);
-        }
-        let outer = std::mem::replace(&mut self.statement, statement);
-        let written = outer.earlier.or(is_unoptimised.then_some(outer.plan));
-        // Of several commands the innermost holds the most: the outer ones may print one line of the query.
-        let has_scans = |plan: &Plan| plan.node_ids().any(|node| plan.scan(node).is_some());
-        self.statement.earlier = self.statement.earlier.take().or(written.filter(has_scans));
-    }
-}
-
-/// Makes the root of `plan` a write into the target of `outer`.
-fn retarget<'a>(plan: &mut Plan<'a>, outer: &Write<'a>) {
-    let (&[root], names) = (&plan.roots[..], column_names(plan).to_vec()) else { return };
-    let mut write = Write {
-        dataset: outer.dataset.clone(),
-        partitions: outer.partitions.clone(),
-        ..Write::to(outer.target, outer.mode)
-    };
-    write.names = names;
-    if let Operator::Write(inner) = &mut plan[root].operator {
-        let location = if let Relation::Path(path) = inner.target { Some(Dataset::at(path)) } else { None };
-        write.dataset = inner.dataset.take().or(location).or(write.dataset);
-        if !matches!(outer.target, Relation::Table(_)) && inner.target.name().is_some() {
-            write.target = inner.target;
-        }
-        if write.partitions.is_empty() {
-            write.partitions = std::mem::take(&mut inner.partitions);
-        }
-    }
-    plan[root].operator = Operator::Write(Box::new(write));
-}
-
-fn only_write<'p, 'a>(plan: &'p Plan<'a>) -> Option<&'p Write<'a>> {
-    match &plan.roots[..] {
-        &[root] if let Operator::Write(write) = &plan[root].operator => Some(write),
-        _ => None,
-    }
-}
-
-fn column_names<'p, 'a>(plan: &'p Plan<'a>) -> &'p [Option<&'a str>] {
-    match plan.roots.first().map(|&root| &plan[root].operator) {
-        Some(Operator::Write(write)) => &write.names,
-        Some(Operator::Query(names)) => names,
-        _ => &[],
-    }
 }

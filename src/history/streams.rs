@@ -9,13 +9,15 @@ use super::merge::{add_batch, has_same_outputs};
 use super::statement::{Analysis, Reader};
 use super::window::Window;
 use crate::lineage::{self, Outcome, Record, Run};
-use crate::plan::{Dataset, Operator, Plan, Relation, Write, WriteMode, dataset_path};
+use crate::plan::{Dataset, GapCode, Operator, Plan, Relation, Write, WriteMode, dataset_path};
 use crate::secrets;
 
 /// How many batches wait for the first progress event, which names the sink.
 const MAX_WAITING: usize = 32;
 /// A `foreachBatch` function can write to a new place each time. Past this many, the oldest record is given out.
 const MAX_RECORDS: usize = 256;
+/// Sinks that store nothing themselves.
+const ENDPOINT_SINKS: [&str; 4] = ["ForeachBatchSink", "ForeachSink", "MemorySink", "ConsoleSink"];
 
 #[derive(Default)]
 pub(super) struct Streams {
@@ -98,6 +100,7 @@ impl Stream {
                         self.name_sources(plan);
                         if run.execution == Some(batch.members[0].id) {
                             self.name_sink(plan);
+                            reader.settings.qualify_targets(plan, &[]);
                         }
                     }
                     window.apply_facts(statement, reader);
@@ -142,7 +145,8 @@ impl Stream {
 
     /// A batch's scan lists that batch's files. The dataset is the folder that the stream watches.
     fn name_sources(&self, plan: &mut Plan) {
-        let folders = self.about.sources.iter().filter_map(|source| bracketed(source, "FileStreamSource"));
+        let folders =
+            self.about.sources.iter().filter_map(|source| source.strip_prefix("FileStreamSource[")?.strip_suffix(']'));
         for pattern in folders {
             let fixed =
                 pattern.find(['*', '?', '{', '[']).and_then(|at| pattern[..at].rfind('/')).unwrap_or(pattern.len());
@@ -159,24 +163,24 @@ impl Stream {
         }
     }
 
-    /// File and Delta sinks run the batch's query with no write operator above it.
+    /// Most sinks run the batch's query with no write operator above it.
     fn name_sink(&self, plan: &mut Plan) {
+        let &[root] = &plan.roots[..] else { return };
+        let Operator::Query(names) = &mut plan[root].operator else { return };
+        let names = std::mem::take(names);
         let sink = self.about.sink.as_deref().unwrap_or_default();
-        let Some(path) = bracketed(sink, "FileSink").or_else(|| bracketed(sink, "DeltaSink")) else { return };
-        let path = if path.starts_with('/') { plan.text(&format!("file:{path}")) } else { plan.text(path) };
-        if let &[root] = &plan.roots[..]
-            && let Operator::Query(names) = &mut plan[root].operator
-        {
-            let write = Write {
-                names: std::mem::take(names),
-                ..Write::to(Relation::Path(dataset_path(path)), WriteMode::Insert)
-            };
-            plan[root].operator = Operator::Write(Box::new(write));
-        }
+        let path =
+            sink.split_once("Sink[").and_then(|(_, rest)| rest.strip_suffix(']')).filter(|path| path.contains('/'));
+        plan.line = plan[root].line;
+        let target = match (path, ENDPOINT_SINKS.iter().find(|endpoint| sink.contains(**endpoint))) {
+            (Some(path), _) => Relation::Path(plan.text(dataset_path(path))),
+            (None, Some(endpoint)) => Relation::Endpoint(endpoint),
+            (None, None) => {
+                let remedy = "Most sinks are named in the log once the stream has finished a micro-batch.";
+                let message = "the log does not say where the stream writes";
+                Relation::Unknown(plan.gap_with_remedy(GapCode::UnknownTarget, message, remedy))
+            }
+        };
+        plan[root].operator = Operator::Write(Box::new(Write { names, ..Write::to(target, WriteMode::Insert) }));
     }
-}
-
-/// The `x` of `<kind>[x]`.
-fn bracketed<'t>(description: &'t str, kind: &str) -> Option<&'t str> {
-    description.strip_prefix(kind)?.strip_prefix('[')?.strip_suffix(']')
 }

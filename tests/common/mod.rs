@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 mod expected;
+pub mod logs;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

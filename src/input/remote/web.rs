@@ -32,13 +32,17 @@ impl Web {
 
     /// The files behind `url`.
     fn downloads(&self, url: Url, period: Period) -> io::Result<Vec<Url>> {
-        if let Some(log) = history_server::log_of_page(&url) {
+        // A signed link is valid for its one path.
+        let is_signed = url.query_pairs().any(|(name, _)| name == "sig" || name.to_lowercase().ends_with("signature"));
+        if is_signed {
+            return Ok(vec![url]);
+        } else if let Some(log) = history_server::log_of_page(&url) {
             return Ok(vec![log]);
         }
         match self.served_by(&url, period) {
             Ok(Some(urls)) => Ok(urls),
             Err(error) if url.path() == "/" => Err(error),
-            // A store may refuse any path but the file's own, as it does for a signed link.
+            // A file server may answer anything for a path below a file.
             Ok(None) | Err(_) if url.path() != "/" => Ok(vec![url]),
             _ => Err(io::Error::other("this is neither a Spark History Server nor a Flink server")),
         }
