@@ -10,6 +10,7 @@ mod context;
 mod error;
 pub mod flink;
 pub mod grammar;
+pub mod graph;
 pub mod history;
 pub mod hive;
 pub mod input;

@@ -1,0 +1,1 @@
+//! The store, and questions over many statements.
