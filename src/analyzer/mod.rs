@@ -1,9 +1,16 @@
 //! The library's front door: plan text in, lineage records out.
 
+mod belonging;
+mod quote;
+mod written;
+
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use bumpalo::Bump;
 use serde::de::DeserializeOwned;
+
+pub use written::ScriptLineage;
 
 use crate::catalog::Catalog;
 use crate::grammar::{Engine, Grammar};
@@ -16,12 +23,24 @@ use crate::{Context, Error, flink, hive, input, restore, spark, sql};
 pub struct Analyzer {
     /// The tables and views that plans are bound to.
     pub catalog: Catalog,
-    /// The current database, for plans that print a table without one.
+    /// The current database, for tables that are named without one.
     pub database: Option<String>,
     /// Report the lineage as the plan has it, without undoing the optimiser.
     pub keep_optimised: bool,
     /// Mask every literal in the records.
     pub redact_literals: bool,
+    /// The text of the statement that was explained. It fills what the plan lacks.
+    pub sql: Option<String>,
+    /// Do not use the SQL that an input holds beside its plan.
+    pub ignore_carried_sql: bool,
+    /// Read every input as SQL, and not as a plan.
+    pub as_sql: bool,
+    /// The engine that SQL and DDL were written for, if it is not to be told from their text.
+    pub dialect: Option<Engine>,
+    /// The values of `${name}` in SQL and DDL.
+    pub variables: sql::Variables,
+    /// Keep with each column the line of the plan that computes it.
+    pub keep_excerpts: bool,
     added_grammars: Vec<(Engine, String)>,
     spark: OnceLock<Result<Grammar<spark::Kind>, Error>>,
     hive: OnceLock<Result<Grammar<hive::Kind>, Error>>,
@@ -36,7 +55,8 @@ impl Analyzer {
 
     /// Adds the tables and views of `ddl`, and returns a warning for each statement that could not be read.
     pub fn add_schema(&mut self, ddl: &str) -> Vec<Error> {
-        sql::read_ddl(ddl, &mut self.catalog)
+        self.catalog.default_database.clone_from(&self.database);
+        sql::read_ddl_with(ddl, &mut self.catalog, &self.variables, self.dialect)
     }
 
     /// Adds the text of a grammar file to the grammar of the engine that it names.
@@ -55,7 +75,11 @@ impl Analyzer {
     pub fn lineage(&self, text: &str) -> Result<Vec<Record>, Error> {
         let arena = Bump::new();
         let context = self.context(&arena);
-        Ok(self.statements(text, context)?.into_iter().map(|statement| self.record(statement, context)).collect())
+        let statements = self.statements(text, context)?;
+        let mut records: Vec<_> = statements.into_iter().map(|statement| self.record(statement, context)).collect();
+        self.apply_sql(&mut records)?;
+        self.quote_lines(&mut records, text);
+        Ok(records)
     }
 
     /// What parsers are given beside the text.
@@ -65,24 +89,61 @@ impl Analyzer {
 
     /// The operator trees of the plans in `text`, as the engine printed them.
     pub fn statements<'a>(&'a self, text: &'a str, context: Context<'a>) -> Result<Vec<Statement<'a>>, Error> {
-        let text = match input::console::unwrap(text) {
-            std::borrow::Cow::Borrowed(text) => text,
-            std::borrow::Cow::Owned(text) => context.arena.alloc_str(&text),
-        };
-        // Flink's headings resemble Spark's, so the stricter test comes first.
-        if flink::detects(text) {
-            flink::read(text, self.grammar(Engine::Flink, &self.flink)?, context)
-        } else if spark::detects(text) {
-            spark::read(text, self.spark_grammar()?, context)
-        } else if hive::detects(text) {
-            hive::read(text, self.grammar(Engine::Hive, &self.hive)?, context)
-        } else {
-            Err(Error::new("no plan found"))
+        if self.as_sql {
+            let script = self.script(text, self.engine_of(text), context.arena, &[])?;
+            return script.errors.into_iter().next().map_or(Ok(script.statements), Err);
         }
+        let mut statements = Vec::new();
+        let mut failure = None;
+        for plans in input::console::plans(text) {
+            let plans = match plans {
+                Cow::Borrowed(text) => text,
+                Cow::Owned(text) => context.arena.alloc_str(&text),
+            };
+            let read = match engine_of_plan(plans) {
+                Some(Engine::Flink) => flink::read(plans, self.grammar(Engine::Flink, &self.flink)?, context),
+                Some(Engine::Spark) => spark::read(plans, self.spark_grammar()?, context),
+                Some(Engine::Hive) => self.hive_statements(plans, context),
+                // Text of no known form may hold a secret in no known form.
+                None => Err(Error { excerpt: None, ..input::console::no_plan(text) }),
+            };
+            match read {
+                Ok(read) => statements.extend(read),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        statements.sort_by_key(|statement| statement.line);
+        match failure {
+            Some(error) if statements.is_empty() => return Err(error),
+            Some(error) => statements[0].plan.warn(&format!("another plan in this input was not read: {error}")),
+            None => {}
+        }
+        Ok(statements)
+    }
+
+    /// Hive prints a table's alias in place of its name, so its parser is told the aliases of the SQL.
+    fn hive_statements<'a>(&'a self, text: &'a str, context: Context<'a>) -> Result<Vec<Statement<'a>>, Error> {
+        let grammar = self.grammar(Engine::Hive, &self.hive)?;
+        let with_aliases = |sql: &str| {
+            let aliases =
+                context.arena.alloc_slice_copy(&self.script(sql, Some(Engine::Hive), context.arena, &[])?.aliases);
+            hive::read(text, grammar, Context { aliases, ..context })
+        };
+        if let Some(sql) = &self.sql {
+            return with_aliases(sql);
+        }
+        let statements = hive::read(text, grammar, context)?;
+        let carried: Option<Vec<&str>> = statements.iter().map(|statement| statement.sql).collect();
+        carried
+            .filter(|_| self.uses_carried_sql())
+            .map_or(Ok(statements), |carried| with_aliases(&carried.join("\n;\n")))
     }
 
     /// Binds the trees of `statement` to the catalog, and undoes the optimiser.
     pub fn restore<'a>(&self, statement: &mut Statement<'a>, context: Context<'a>) {
+        if statement.form == sql::FORM {
+            return;
+        }
         if self.keep_optimised {
             statement.earlier = None;
         }
@@ -104,7 +165,14 @@ impl Analyzer {
         record.engine = Some(statement.engine);
         record.form = statement.form.to_owned();
         record.origin.line = statement.line;
+        if let Some(text) = statement.sql.filter(|_| self.uses_carried_sql()) {
+            self.apply_carried_sql(&mut record, text);
+        }
         record
+    }
+
+    fn uses_carried_sql(&self) -> bool {
+        self.sql.is_none() && !self.ignore_carried_sql && !self.keep_optimised
     }
 
     /// Spark's grammar, with the user's additions.
@@ -119,5 +187,16 @@ impl Analyzer {
     ) -> Result<&'g Grammar<Kind>, Error> {
         let added = self.added_grammars.iter().filter(|added| added.0 == engine).map(|added| added.1.as_str());
         loaded.get_or_init(|| Grammar::load(engine, added)).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// The engine that printed a plan in `text`. Flink's headings resemble Spark's, so the stricter test comes first.
+fn engine_of_plan(text: &str) -> Option<Engine> {
+    if flink::detects(text) {
+        Some(Engine::Flink)
+    } else if spark::detects(text) {
+        Some(Engine::Spark)
+    } else {
+        hive::detects(text).then_some(Engine::Hive)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Batch;
 use crate::Error;
+use crate::analyzer::ScriptLineage;
 use crate::history::{EventLog, Finding, Report, is_event_log};
 use crate::input::{Content, InputError, Part, Peeked, Source};
 
@@ -23,6 +24,23 @@ pub struct Text {
 }
 
 pub(super) fn read(batch: &Batch, source: &Result<Source, InputError>, report: &mut Report) -> ControlFlow<()> {
+    let (Some(_), Ok(found)) = (&batch.analyzer.sql, source) else { return read_source(batch, source, report) };
+    // The SQL must belong to some statement of a log, so these wait for its end.
+    let mut logged = Vec::new();
+    read_source(batch, source, &mut |finding| match finding {
+        Finding::Record(record) if record.run.is_some() => {
+            logged.push(*record);
+            ControlFlow::Continue(())
+        }
+        finding => report(finding),
+    })?;
+    match batch.analyzer.apply_sql(&mut logged) {
+        Ok(()) => logged.into_iter().try_for_each(|record| report(Finding::Record(Box::new(record)))),
+        Err(error) => report(Finding::Failure(found.name(), error)),
+    }
+}
+
+fn read_source(batch: &Batch, source: &Result<Source, InputError>, report: &mut Report) -> ControlFlow<()> {
     let (source, parts) = match source.as_ref().map(|source| (source, source.parts())) {
         Ok((source, Ok(parts))) => (source, parts),
         Ok((source, Err(cause))) => return report(Finding::Failure(source.name(), unreadable(&cause))),
@@ -58,17 +76,21 @@ pub(super) fn read(batch: &Batch, source: &Result<Source, InputError>, report: &
 }
 
 fn plans(batch: &Batch, mut file: Text, report: &mut Report) -> ControlFlow<()> {
-    let records = read_plans(&mut file).and_then(|text| {
+    let read = read_plans(&mut file).and_then(|text| {
         batch.progress.bytes.fetch_add(text.len() as u64, Ordering::Relaxed);
-        batch.analyzer.lineage(&text)
+        if batch.analyzer.reads_as_sql(&file.name, &text) {
+            batch.analyzer.lineage_of_sql(&text)
+        } else {
+            Ok(ScriptLineage { records: batch.analyzer.lineage(&text)?, errors: Vec::new() })
+        }
     });
-    match records {
-        Err(error) => report(Finding::Failure(file.name, error)),
-        Ok(records) => records.into_iter().try_for_each(|mut record| {
-            record.origin.file = Some(file.name.clone());
-            report(Finding::Record(Box::new(record)))
-        }),
+    let ScriptLineage { records, errors } =
+        read.unwrap_or_else(|error| ScriptLineage { records: Vec::new(), errors: vec![error] });
+    for mut record in records {
+        record.origin.file = Some(file.name.clone());
+        report(Finding::Record(Box::new(record)))?;
     }
+    errors.into_iter().try_for_each(|error| report(Finding::Failure(file.name.clone(), error)))
 }
 
 /// The whole of a file that is no event log.

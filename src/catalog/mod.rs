@@ -3,21 +3,24 @@
 mod shape;
 mod storage;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 pub use shape::Shape;
-pub use storage::{dataset_of, jdbc_dataset};
+pub use storage::{dataset_of, jdbc_dataset, names_dataset};
 
 use crate::grammar::Engine;
 use crate::plan::Dataset;
 
-/// The tables and views that the user's DDL defines.
+/// The tables and views that the user's DDL defines. A clone is cheap: it shares the tables, and keeps only its own
+/// changes.
 #[derive(Debug, Clone, Default)]
 pub struct Catalog {
-    /// By name in lower case. Shared, because a script works on its own copy of the catalog.
-    tables: IndexMap<String, Arc<Table>>,
+    shared: Arc<Shared>,
+    /// What this copy has defined or dropped since it was made.
+    changes: IndexMap<String, Option<Arc<Table>>>,
     /// The database of names that have none, at the start of each DDL file.
     pub default_database: Option<String>,
     /// The database that the DDL's last `USE` named.
@@ -37,6 +40,8 @@ pub struct Table {
     pub partitioned_by: Vec<String>,
     /// The topic, database table or location behind it.
     pub dataset: Option<Dataset>,
+    /// The options that name that dataset, with their secrets masked. All others are dropped.
+    pub options: Vec<(String, String)>,
     /// The query, if it is a view.
     pub view: Option<String>,
     /// The current database when it was defined, in which a view's query finds its tables.
@@ -78,34 +83,71 @@ pub enum ColumnKind {
     Computed(String),
 }
 
+/// The bulk of a catalog, which its copies share.
+#[derive(Debug, Default)]
+struct Shared {
+    tables: IndexMap<String, Table>,
+    /// The keys of the tables that are stored at each dataset.
+    by_dataset: OnceLock<FxHashMap<Dataset, Vec<String>>>,
+}
+
 impl Catalog {
     /// Adds `table`, in place of any of the same name.
     pub fn insert(&mut self, table: Table) {
-        self.tables.insert(key(&table.name), Arc::new(table));
+        match self.unshared() {
+            Some(tables) => drop(tables.insert(key(&table.name), table)),
+            None => drop(self.changes.insert(key(&table.name), Some(Arc::new(table)))),
+        }
     }
 
     /// Takes out the table called `name`.
     pub fn remove(&mut self, name: &str) -> Option<Table> {
-        self.tables.swap_remove(&key(name)).map(Arc::unwrap_or_clone)
+        if let Some(tables) = self.unshared() {
+            return tables.swap_remove(&key(name));
+        }
+        let table = self.table(name)?.clone();
+        self.changes.insert(key(name), None);
+        Some(table)
+    }
+
+    fn unshared(&mut self) -> Option<&mut IndexMap<String, Table>> {
+        let shared = Arc::get_mut(&mut self.shared).filter(|_| self.changes.is_empty())?;
+        shared.by_dataset.take();
+        Some(&mut shared.tables)
     }
 
     /// The table called `name`, in any case. A table declared without a database answers to `default.name` too.
     pub fn table(&self, name: &str) -> Option<&Table> {
-        if self.tables.is_empty() {
+        if self.shared.tables.is_empty() && self.changes.is_empty() {
             return None;
         }
-        self.tables.get(&key(name)).map(Arc::as_ref)
+        let key = key(name);
+        self.changes.get(&key).map_or_else(|| self.shared.tables.get(&key), Option::as_deref)
     }
 
     /// The one table that is stored as `dataset`.
     pub fn table_at(&self, dataset: &Dataset) -> Option<&Table> {
-        let mut found = self.tables().filter(|table| table.dataset.as_ref() == Some(dataset));
+        let index = self.shared.by_dataset.get_or_init(|| {
+            let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for (key, table) in &self.shared.tables {
+                table.dataset.iter().for_each(|dataset| index.entry(dataset.clone()).or_default().push(key.clone()));
+            }
+            index
+        });
+        let keys = index.get(dataset).into_iter().flatten().filter(|key| !self.changes.contains_key(*key));
+        let changed = self.changed().filter(|table| table.dataset.as_ref() == Some(dataset));
+        let mut found = keys.map(|key| &self.shared.tables[key]).chain(changed);
         found.next().filter(|_| found.next().is_none())
     }
 
     /// Every table and view.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.tables.values().map(Arc::as_ref)
+        let unchanged = self.shared.tables.iter().filter(|(key, _)| !self.changes.contains_key(*key));
+        unchanged.map(|(_, table)| table).chain(self.changed())
+    }
+
+    fn changed(&self) -> impl Iterator<Item = &Table> {
+        self.changes.values().filter_map(Option::as_deref)
     }
 }
 

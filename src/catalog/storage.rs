@@ -2,6 +2,15 @@
 
 use crate::plan::Dataset;
 
+/// Whether [`dataset_of`] reads the option `key`.
+pub fn names_dataset(key: &str) -> bool {
+    const KEYS: &str = "connector connector.type topic topic-pattern topics connector.topic subscribe kafka.topic \
+        properties.bootstrap.servers kafka.bootstrap.servers connector.properties.bootstrap.servers table-name dbtable \
+        connector.table hive.sql.table collection index url connector.url hive.sql.jdbc.url hostname hosts \
+        zookeeper.quorum port database-name database schema-name path connector.path";
+    KEYS.split(' ').any(|known| known.eq_ignore_ascii_case(key))
+}
+
 /// The topic, database table or path named by a connector's options, of which `option` looks up one.
 ///
 /// ```

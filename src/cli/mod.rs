@@ -5,6 +5,7 @@ mod inputs;
 mod lineage;
 mod messages;
 mod tree;
+mod verify;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ enum Command {
     Lineage(lineage::LineageArgs),
     /// Print the operator tree, with what was restored
     Tree(tree::TreeArgs),
+    /// Check another tool's lineage, or that of the SQL, against the plans
+    Verify(verify::VerifyArgs),
 }
 
 /// How a command ended. Of two, the greater counts.
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
         None => ("", lineage.run()),
         Some(Command::Lineage(args)) => ("lineage", args.run()),
         Some(Command::Tree(args)) => ("tree", args.run()),
+        Some(Command::Verify(args)) => ("verify", args.run()),
     };
     let status = match result {
         Ok(status) => status,

@@ -11,6 +11,7 @@ mod look;
 mod table;
 mod text;
 mod tree;
+mod verdicts;
 
 use std::io::{self, Write};
 
@@ -18,6 +19,7 @@ pub use diagnostic::{Severity, diagnostic};
 pub use json::write_json_line;
 pub use look::{Look, printable};
 pub use tree::tree;
+pub use verdicts::{VerdictFormat, verdicts};
 
 use crate::Record;
 use crate::lineage::{Column, Output, OutputKind};

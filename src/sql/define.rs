@@ -1,12 +1,12 @@
 //! Applies `CREATE`, `ALTER`, `DROP` and `USE` to a session's catalog.
 
 use super::session::Session;
-use super::syntax::Statement;
+use super::syntax::Definition;
 use super::syntax::columns::{ColumnDefinition, Position};
 use super::syntax::ddl::{Alteration, CreateTable, CreateView, Like};
-use crate::catalog::{Column, ColumnKind, Table, dataset_of};
+use crate::catalog::{Column, ColumnKind, Table, dataset_of, names_dataset};
 use crate::grammar::Engine;
-use crate::plan::Dataset;
+use crate::secrets;
 
 /// The formats for which Spark moves partition columns to the end of the table, as Hive does.
 const PARTITIONS_LAST: [&str; 9] = ["parquet", "orc", "json", "csv", "text", "avro", "xml", "hive", "hudi"];
@@ -14,11 +14,11 @@ const PARTITIONS_LAST: [&str; 9] = ["parquet", "orc", "json", "csv", "text", "av
 impl Session<'_> {
     /// Applies `statement`. `selected` holds the columns of its query, if it is a `CREATE TABLE … AS` and they are
     /// known. The error says why the statement does not fit the catalog.
-    pub fn define(&mut self, statement: Statement, selected: Option<Vec<Column>>) -> Result<(), String> {
+    pub fn define(&mut self, statement: Definition, selected: Option<Vec<Column>>) -> Result<(), String> {
         match statement {
-            Statement::Use(name) => self.use_database(&name),
-            Statement::UseCatalog(name) => self.use_catalog(&name),
-            Statement::CreateTable(create) => {
+            Definition::Use(name) => self.use_database(&name),
+            Definition::UseCatalog(name) => self.use_catalog(&name),
+            Definition::CreateTable(create) => {
                 let table = self.table_of(&create, selected);
                 let is_orphan = create.like.is_some() && table.columns.is_empty();
                 let name = table.name.clone();
@@ -30,17 +30,17 @@ impl Session<'_> {
                     ));
                 }
             }
-            Statement::CreateView(view) => self.create_view(view),
-            Statement::Alter(name, change) => return self.alter(&name, change),
-            Statement::Drop(name) => drop(self.take(&name)),
-            Statement::DropDatabase(name) => {
+            Definition::CreateView(view) => self.create_view(view),
+            Definition::Alter(name, change) => return self.alter(&name, change),
+            Definition::Drop(name) => drop(self.take(&name)),
+            Definition::DropDatabase(name) => {
                 let prefix = format!("{}.", self.in_current_catalog(&name.join("."))).to_lowercase();
                 let names = self.catalog.tables().map(|table| table.name.to_lowercase());
                 for name in names.filter(|name| name.starts_with(&prefix)).collect::<Vec<_>>() {
                     self.catalog.to_mut().remove(&name);
                 }
             }
-            Statement::Dml(_) | Statement::Other => {}
+            Definition::Other => {}
         }
         Ok(())
     }
@@ -108,7 +108,7 @@ impl Session<'_> {
         for column in &mut table.columns {
             column.not_null |= table.primary_key.iter().any(|key| same(key, &column.name));
         }
-        table.dataset = dataset(create.location.as_deref(), &create.options, table.dataset.as_ref());
+        set_storage(&mut table, create.location.as_deref(), &create.options);
         // Spark infers the data columns from the files when only partition columns are declared.
         if lacks_columns || (create.columns.is_empty() && create.like.is_none() && create.query.is_none()) {
             table.columns.clear();
@@ -129,7 +129,7 @@ impl Session<'_> {
         table.primary_key.retain(|_| !excludes("constraints"));
         // Only Flink's copy reads the same storage.
         let names_connector = create.options.iter().any(|(key, _)| key == "connector");
-        table.dataset.take_if(|_| self.engine != Engine::Flink || excludes("options") || names_connector);
+        table.options.retain(|_| self.engine == Engine::Flink && !excludes("options") && !names_connector);
         table
     }
 
@@ -143,8 +143,8 @@ impl Session<'_> {
                 table.name =
                     database.map_or_else(|| self.qualified(&new), |(database, _)| format!("{database}.{}", new[0]));
             }
-            Alteration::Location(location) => table.dataset = dataset(Some(&location), &[], None),
-            Alteration::Options(options) => table.dataset = dataset(None, &options, table.dataset.as_ref()),
+            Alteration::Location(location) => set_storage(&mut table, Some(&location), &[]),
+            Alteration::Options(options) => set_storage(&mut table, None, &options),
             _ if table.columns.is_empty() => {}
             change => alter_columns(&mut table, change, self.engine).map_err(|column| {
                 format!("{old_name} has no column {column} to change, so its definition is not used")
@@ -242,14 +242,15 @@ fn same(name: &str, other: &str) -> bool {
     name.eq_ignore_ascii_case(other)
 }
 
-/// The dataset that a location or options name. This is all that is kept of the options.
-fn dataset(location: Option<&str>, options: &[(String, String)], inherited: Option<&Dataset>) -> Option<Dataset> {
-    let option = |key: &str| options.iter().rev().find(|(name, _)| same(name, key)).map(|(_, value)| value.as_str());
-    let renamed = ["topic", "table-name"].into_iter().find_map(option);
-    match (location.map(Dataset::at).or_else(|| dataset_of(option)), inherited) {
-        (Some(own), _) if own.namespace.contains("://") || renamed.is_none() => Some(own),
-        // Only the name is overridden: the servers are those of the original.
-        (_, Some(old)) => Some(Dataset { name: renamed.unwrap_or(&old.name).to_owned(), ..old.clone() }),
-        (own, None) => own,
+/// Adds to the options of `table` those of `options` that name a dataset, which is all that is kept of them.
+fn set_storage(table: &mut Table, location: Option<&str>, options: &[(String, String)]) {
+    let location = location.map(|location| ("path", location));
+    for (key, value) in
+        options.iter().map(|(key, value)| (&**key, &**value)).filter(|(key, _)| names_dataset(key)).chain(location)
+    {
+        table.options.retain(|(known, _)| !same(known, key));
+        table.options.push((key.to_ascii_lowercase(), secrets::mask(value).into_owned()));
     }
+    table.dataset =
+        dataset_of(|key| table.options.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str()));
 }

@@ -1,58 +1,34 @@
 //! SQL text to the operator tree, and DDL to the catalog.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `syntax` | text to statements, on sqlparser |
+//! | `session`, `define` | what a name means at a point of a script, and how DDL changes that |
+//! | `lower` | one statement to the operator tree |
+//! | `script` | all of these, statement by statement |
 
 mod define;
+mod lower;
+mod script;
 mod session;
-#[allow(dead_code, reason = "the queries are read by the next commit")]
 mod syntax;
 
-use std::borrow::Cow;
-
+pub use script::{Environment, FORM, Script, read_ddl, read_ddl_with, read_script};
+pub use syntax::script::guess_engine;
 pub use syntax::variables::Variables;
 
-use self::session::Session;
-use self::syntax::script::{self, Piece};
-use self::syntax::{Class, SyntaxError};
-use crate::Error;
-use crate::catalog::Catalog;
-use crate::grammar::Engine;
+use self::syntax::Class;
+use self::syntax::script::{after_word, skip_comments};
 
-/// Applies the DDL in `text` to `catalog`, and returns a warning for each statement that could not be read.
-pub fn read_ddl(text: &str, catalog: &mut Catalog) -> Vec<Error> {
-    read_ddl_with(text, catalog, &Variables::default())
+/// Whether a file of this name holds SQL.
+pub fn is_sql_file(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    ["sql", "hql", "ddl", "q"].iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// Like [`read_ddl`], with values for `${name}`.
-pub fn read_ddl_with(text: &str, catalog: &mut Catalog, variables: &Variables) -> Vec<Error> {
-    let text = script::without_console(text);
-    let engine = script::guess_engine(&text);
-    let mut session = Session::new(Cow::Owned(std::mem::take(catalog)), engine, variables);
-    let mut warnings = Vec::new();
-    for piece in script::split(&text, engine) {
-        let text = session.variables.substitute(piece.text);
-        if session.variables.read_set_command(&text) || syntax::classify(&text) != Class::Definition {
-            continue;
-        }
-        match syntax::parse(&text, engine) {
-            Ok(statement) => {
-                let misfit = session.define(statement, None).err();
-                warnings.extend(misfit.map(|message| Error { line: Some(piece.line), ..Error::new(message) }));
-            }
-            Err(error) => warnings.push(session.unreadable(piece, &error)),
-        }
-    }
-    *catalog = session.catalog.into_owned();
-    catalog.last_used_database = session.database.or(catalog.last_used_database.take());
-    catalog.engine = Some(engine).filter(|&engine| engine != Engine::Spark).or(catalog.engine);
-    warnings
-}
-
-impl Session<'_> {
-    /// Reports a statement that could not be read, and forgets the table that it may have changed.
-    fn unreadable(&mut self, piece: Piece, error: &SyntaxError) -> Error {
-        let subject = error.subject.as_ref().map_or("this statement".to_owned(), |name| {
-            self.take(name);
-            format!("the definition of {}", name.join("."))
-        });
-        Error { line: Some(piece.line + error.line - 1), ..Error::new(format!("cannot read {subject}: {error}")) }
-    }
+/// Whether `text` starts as a SQL script does.
+pub fn looks_like_sql(text: &str) -> bool {
+    let start = skip_comments(text).trim_start_matches(['(', ' ', '\n']);
+    syntax::classify(start) != Class::Other
+        || ["explain", "set", "execute", "begin"].iter().any(|word| after_word(start, word).is_some())
 }

@@ -8,7 +8,9 @@ use crate::grammar::Engine;
 
 pub(super) struct Session<'c> {
     pub catalog: Cow<'c, Catalog>,
+    /// Spark, which reads most of Hive's SQL too, unless another is known.
     pub engine: Engine,
+    pub is_engine_known: bool,
     /// The current database, with its catalog in front unless that is the engine's default.
     pub database: Option<String>,
     /// The catalog of `USE CATALOG`, unless it is the engine's default.
@@ -19,9 +21,17 @@ pub(super) struct Session<'c> {
 }
 
 impl<'c> Session<'c> {
-    pub fn new(catalog: Cow<'c, Catalog>, engine: Engine, variables: &Variables) -> Self {
+    pub fn new(catalog: Cow<'c, Catalog>, engine: Option<Engine>, variables: &Variables) -> Self {
         let database = catalog.default_database.clone();
-        Self { catalog, engine, database, current_catalog: None, variables: variables.clone(), planned_tables: &[] }
+        Self {
+            catalog,
+            engine: engine.unwrap_or(Engine::Spark),
+            is_engine_known: engine.is_some(),
+            database,
+            current_catalog: None,
+            variables: variables.clone(),
+            planned_tables: &[],
+        }
     }
 
     pub fn use_database(&mut self, name: &[String]) {

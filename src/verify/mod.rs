@@ -1,1 +1,165 @@
-//! One lineage against another.
+//! One lineage against another: what other tools claim, judged by what the plans show.
+//!
+//! ```
+//! use unplan::verify::{Verdict, Verifier, read_claims};
+//!
+//! let analyzer = unplan::Analyzer::new();
+//! let mut verifier = Verifier::default();
+//! for record in analyzer.lineage_of_sql("INSERT INTO dw.t (gross) SELECT total + tax FROM ods.orders")?.records {
+//!     verifier.add_plan(record, None);
+//! }
+//! let report = verifier.verify(read_claims("dw.t.gross <- ods.orders.total")?, &|_| None);
+//! assert_eq!(report.edges[1].verdict, Verdict::Missing);
+//! assert_eq!(report.columns().recall(), Some(0.5));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod claims;
+mod columns;
+mod conventions;
+mod erasure;
+mod names;
+mod report;
+mod tables;
+mod witness;
+
+use indexmap::IndexMap;
+
+pub use claims::{Claim, ClaimError, ClaimedColumn, ClaimedSource, Dataset, Run, read_claims};
+pub use erasure::{could_be_erased, only_erasable};
+pub use names::Tables;
+pub use report::{Convention, Edge, Figures, Proof, Report, Verdict};
+
+use self::names::fold;
+use self::witness::Witness;
+use crate::lineage::{Output, OutputKind, Record};
+
+/// Gives the lineage of the view that a claim names, as that of `SELECT * FROM view`.
+pub type Views<'v> = dyn Fn(&Dataset) -> Option<Record> + 'v;
+
+/// Collects plans, and then judges claims by them.
+#[derive(Debug, Default)]
+pub struct Verifier {
+    /// The database that a claim means when it names none.
+    pub default_database: Option<String>,
+    /// By target table: the latest version of each statement that writes it.
+    writes: IndexMap<String, Vec<Witness>>,
+    queries: Vec<Witness>,
+}
+
+/// Queries have no name to be found by, so only a few can be paired with claims.
+const MAX_QUERIES: usize = 1000;
+
+impl Verifier {
+    /// Takes the lineage of one plan as a witness. `written` is that of its SQL, which shows what was erased.
+    pub fn add_plan(&mut self, record: Record, written: Option<Record>) {
+        for witness in Witness::of(record, written) {
+            match (&witness.output().table, witness.output().kind) {
+                (Some(table), _) => witness::keep_latest(self.writes.entry(table.to_lowercase()).or_default(), witness),
+                (None, OutputKind::Query) if self.queries.len() < MAX_QUERIES => self.queries.push(witness),
+                (None, _) => {}
+            }
+        }
+    }
+
+    /// Judges every edge of `claims`, and every edge that the plans have for the same outputs.
+    pub fn verify(&self, claims: Vec<Claim>, views: &Views) -> Report {
+        let mut targets = Tables::new(self.default_database.as_deref());
+        for (table, witnesses) in &self.writes {
+            targets.add(table, table);
+            witnesses.iter().for_each(|witness| targets.add_dataset(witness.output().dataset.as_ref(), table));
+        }
+        let claims = latest_runs(claims);
+        let (mut met, mut unmet): (IndexMap<&str, Vec<&Claim>>, Vec<&Claim>) = Default::default();
+        let mut queries = Vec::new();
+        for claim in &claims {
+            match claim.target.as_ref().map(|target| targets.find(target)) {
+                Some(Some(table)) => met.entry(table).or_default().push(claim),
+                Some(None) => unmet.push(claim),
+                None => queries.push(claim),
+            }
+        }
+        let mut report = Report::default();
+        for (&table, claims) in &met {
+            self.judge(&self.writes[table], claims, views, &mut report);
+        }
+        for &claim in &queries {
+            match self.query_of(claim, queries.len() == 1) {
+                Some((witness, claim)) => self.judge(std::slice::from_ref(witness), &[&claim], views, &mut report),
+                None => unmet.push(claim),
+            }
+        }
+        unmet.into_iter().for_each(|claim| report.add_unmet(claim));
+        let unclaimed = self.writes.iter().filter(|(table, _)| !met.contains_key(table.as_str()));
+        report.unclaimed = unclaimed.filter_map(|(_, witnesses)| witnesses[0].output().table.clone()).collect();
+        report.settle_conventions();
+        report
+    }
+
+    fn judge(&self, witnesses: &[Witness], claims: &[&Claim], views: &Views, report: &mut Report) {
+        let mut sources = Tables::new(self.default_database.as_deref());
+        witnesses.iter().for_each(|witness| witness.name_sources(&mut sources));
+        let case = Case { witnesses, claims, sources, views };
+        report.outputs_met += 1;
+        tables::judge(&case, report);
+        columns::judge(&case, report);
+    }
+
+    /// The one query that `claim` can be about, and the claim with its columns named as the query's are.
+    fn query_of(&self, claim: &Claim, is_only_claim: bool) -> Option<(&Witness, Claim)> {
+        let has_every_column = |witness: &&Witness| {
+            let names: Vec<_> = column_names(witness.output()).collect();
+            claim.columns.iter().all(|column| names.contains(&fold(&column.name)))
+        };
+        let mut by_name = self.queries.iter().filter(has_every_column);
+        match (by_name.next(), by_name.next(), &self.queries[..]) {
+            (Some(witness), None, _) => Some((witness, claim.clone())),
+            (None, _, [witness]) if is_only_claim => {
+                let mut claim = claim.clone();
+                if claim.columns.len() == witness.output().columns.len() {
+                    let names: Vec<_> = column_names(witness.output()).collect();
+                    let unknown =
+                        claim.columns.iter_mut().zip(&names).filter(|(column, _)| !names.contains(&fold(&column.name)));
+                    unknown.for_each(|(column, name)| column.name.clone_from(name));
+                }
+                Some((witness, claim))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// One output: the plans that write it, and what is claimed of it.
+struct Case<'c> {
+    witnesses: &'c [Witness],
+    claims: &'c [&'c Claim],
+    /// The tables that the plans, or their SQL, read.
+    sources: Tables<'c>,
+    views: &'c Views<'c>,
+}
+
+/// The names by which claims find the columns of `output`. A query's columns may have none, or one twice.
+fn column_names(output: &Output) -> impl Iterator<Item = String> {
+    let is_query = output.kind == OutputKind::Query;
+    output.columns.iter().enumerate().map(move |(position, column)| match &column.target_column {
+        Some(name) => fold(name),
+        None if is_query => format!("(column {})", position + 1),
+        None => String::new(),
+    })
+}
+
+/// Of the runs of one job that write one table, only the latest.
+fn latest_runs(mut claims: Vec<Claim>) -> Vec<Claim> {
+    let key = |claim: &Claim| Some((witness::job_key(&claim.run.as_ref()?.job), claim.target.clone()));
+    let mut latest = rustc_hash::FxHashMap::default();
+    for claim in &claims {
+        if let (Some(key), Some(run)) = (key(claim), &claim.run) {
+            // A run that failed early says nothing of columns, and takes nothing from one that did.
+            let rank = (!claim.columns.is_empty(), run.time, run.id.clone());
+            let best = latest.entry(key).or_insert_with(|| rank.clone());
+            *best = rank.max(best.clone());
+        }
+    }
+    claims.retain(|claim| key(claim).zip(claim.run.as_ref()).is_none_or(|(key, run)| latest[&key].2 == run.id));
+    claims
+}

@@ -6,7 +6,7 @@ use sqlparser::tokenizer::Token;
 use super::columns::{ColumnDefinition, Position, column_definition, position, table_element};
 use super::tokens::{Parsed, Words, is, is_any, slice, string_value};
 use super::types::data_type;
-use super::{Name, Statement};
+use super::{Definition, Name};
 
 /// `CREATE TABLE`, also with `LIKE` or `AS SELECT`.
 #[derive(Debug, Default)]
@@ -75,16 +75,16 @@ pub enum Alteration {
 }
 
 /// Reads one definition. `subject` is set as soon as the table's name is known, so that a failure can name it.
-pub fn definition(parser: &mut Parser, text: &str, subject: &mut Option<Name>) -> Parsed<Statement> {
+pub fn definition(parser: &mut Parser, text: &str, subject: &mut Option<Name>) -> Parsed<Definition> {
     if parser.eat("use") {
         let is_catalog = parser.sees("catalog") && !matches!(parser.ahead(1), Token::EOF | Token::Period);
         if parser.sees("modules") && *parser.ahead(1) != Token::EOF {
-            return Ok(Statement::Other);
+            return Ok(Definition::Other);
         } else if matches!(parser.ahead(1), Token::Word(_)) {
             parser.advance_token();
         }
         let name = parser.dotted_name()?;
-        return Ok(if is_catalog { Statement::UseCatalog(name.join(".")) } else { Statement::Use(name) });
+        return Ok(if is_catalog { Definition::UseCatalog(name.join(".")) } else { Definition::Use(name) });
     }
     let verb = parser.name()?.to_ascii_lowercase();
     parser.eat_any(&["or replace", "or alter", "or refresh"]);
@@ -102,11 +102,11 @@ pub fn definition(parser: &mut Parser, text: &str, subject: &mut Option<Name>) -
     }
     if verb == "drop" && parser.eat_any(&["database", "schema", "namespace"]) {
         parser.eat("if exists");
-        return Ok(Statement::DropDatabase(parser.dotted_name()?));
+        return Ok(Definition::DropDatabase(parser.dotted_name()?));
     }
     let is_view = parser.eat("view");
     if !is_view && !parser.eat("table") {
-        return Ok(Statement::Other);
+        return Ok(Definition::Other);
     }
     let if_not_exists = parser.eat("if not exists");
     parser.eat("if exists");
@@ -116,9 +116,9 @@ pub fn definition(parser: &mut Parser, text: &str, subject: &mut Option<Name>) -
     }
     *subject = Some(name.clone());
     match verb.as_str() {
-        "drop" => Ok(Statement::Drop(name)),
+        "drop" => Ok(Definition::Drop(name)),
         "alter" if !(is_view && (parser.sees("as") || *parser.ahead(0) == Token::LParen)) => {
-            Ok(alteration(parser, text)?.map_or(Statement::Other, |change| Statement::Alter(name, change)))
+            Ok(alteration(parser, text)?.map_or(Definition::Other, |change| Definition::Alter(name, change)))
         }
         _ => {
             let mut table =
@@ -132,12 +132,12 @@ pub fn definition(parser: &mut Parser, text: &str, subject: &mut Option<Name>) -
                 Some(query) => {
                     let columns = table.columns.into_iter().map(|column| column.name).collect();
                     let (name, temporary) = (table.name, table.temporary);
-                    Ok(Statement::CreateView(CreateView { name, temporary, if_not_exists, columns, query }))
+                    Ok(Definition::CreateView(CreateView { name, temporary, if_not_exists, columns, query }))
                 }
-                None if verb == "cache" => Ok(Statement::Other),
+                None if verb == "cache" => Ok(Definition::Other),
                 // A view without a query is Spark's `CREATE TEMPORARY VIEW v USING jdbc OPTIONS (…)`: a table.
                 None if is_view && !materialized && table.provider.is_none() => parser.fail("AS and a query"),
-                None => Ok(Statement::CreateTable(Box::new(table))),
+                None => Ok(Definition::CreateTable(Box::new(table))),
             }
         }
     }

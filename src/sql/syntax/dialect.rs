@@ -13,7 +13,14 @@ use crate::grammar::Engine;
 
 #[derive(Debug)]
 pub struct WarehouseDialect {
-    pub engine: Engine,
+    engine: Engine,
+    has_variables: bool,
+}
+
+impl WarehouseDialect {
+    pub fn for_text(text: &str, engine: Engine) -> Self {
+        Self { engine, has_variables: text.contains("${") }
+    }
 }
 
 /// The units of `INTERVAL 1 DAY` and `timestampdiff(SECOND, a, b)`, in the singular.
@@ -82,7 +89,7 @@ impl Dialect for WarehouseDialect {
 
     /// With braces, so that `ods_${env}` is one name.
     fn is_identifier_part(&self, ch: char) -> bool {
-        ch.is_alphanumeric() || matches!(ch, '_' | '$' | '{' | '}')
+        ch.is_alphanumeric() || matches!(ch, '_' | '$') || (self.has_variables && matches!(ch, '{' | '}'))
     }
 
     fn supports_string_literal_backslash_escape(&self) -> bool {

@@ -4,9 +4,9 @@ use sqlparser::ast::{self, Expr, Query, TableFactor, With};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
+use super::Name;
 use super::ddl::starts_query;
 use super::tokens::{Parsed, Words, string_value};
-use super::{Name, Statement};
 
 /// A statement that reads or writes rows, with the common table expressions in front of it.
 #[derive(Debug)]
@@ -51,7 +51,7 @@ pub enum Target {
     Directory(String),
 }
 
-pub fn statement(parser: &mut Parser) -> Parsed<Statement> {
+pub fn statement(parser: &mut Parser) -> Parsed<Dml> {
     let with = if parser.eat("with") {
         let with_token = parser.get_current_token().clone().into();
         Some(With {
@@ -86,7 +86,7 @@ pub fn statement(parser: &mut Parser) -> Parsed<Statement> {
     if !parser.at_end() && !parser.sees("on conflict") {
         return parser.fail("the end of the statement");
     }
-    Ok(Statement::Dml(Box::new(Dml { with, action })))
+    Ok(Dml { with, action })
 }
 
 fn condition(parser: &mut Parser) -> Parsed<Option<Box<Expr>>> {

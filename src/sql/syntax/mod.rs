@@ -21,11 +21,14 @@ use self::script::{after_word, skip_comments};
 use self::tokens::{Parsed, Words, tokenize};
 use crate::grammar::Engine;
 
+/// The longest query that is read.
+const MAX_QUERY_BYTES: usize = 4 << 20;
+
 /// A name as written: `table`, `database.table` or `catalog.database.table`.
 pub type Name = Vec<String>;
 
 #[derive(Debug)]
-pub enum Statement {
+pub enum Definition {
     Use(Name),
     UseCatalog(String),
     CreateTable(Box<ddl::CreateTable>),
@@ -33,8 +36,7 @@ pub enum Statement {
     Alter(Name, ddl::Alteration),
     Drop(Name),
     DropDatabase(Name),
-    Dml(Box<dml::Dml>),
-    /// Anything that neither defines a table nor moves rows.
+    /// Of something else, such as a function, or a change that lineage does not see.
     Other,
 }
 
@@ -112,33 +114,43 @@ pub fn statement_set_start(text: &str) -> Option<&str> {
     Some(skip_comments(after_word(rest, "begin").unwrap_or(rest)))
 }
 
-/// Reads one statement.
-pub fn parse(text: &str, engine: Engine) -> Result<Statement, SyntaxError> {
+/// Whether a statement that is neither a definition nor moves rows is one that the engines have.
+pub fn is_command(text: &str) -> bool {
+    const VERBS: &str = "abort add analyze begin call clear comment commit convert declare desc describe dfs exit \
+        export grant help import kill list load lock msck optimize quit refresh reload remove repair reset restore \
+        revoke rollback show source start stop truncate uncache unload unlock vacuum";
+    text.is_empty() || VERBS.split(' ').any(|verb| after_word(text, verb).is_some())
+}
+
+/// Runs `work`, which parses `text`, on a stack that can hold the drop of its tree: `a OR b OR …` nests to the left.
+pub fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> T {
+    let needed = (256 << 10) + 128 * text.len().min(MAX_QUERY_BYTES);
+    stacker::maybe_grow(needed, 2 * needed, work)
+}
+
+/// Reads a statement of [`Class::Definition`].
+pub fn parse_definition(text: &str, engine: Engine) -> Result<Definition, SyntaxError> {
+    let dialect = WarehouseDialect::for_text(text, engine);
+    let (tokens, unclosed) = tokenize(text, &dialect);
+    let mut parser = Parser::new(&dialect).with_tokens_with_locations(tokens);
     let mut subject = None;
-    match classify(text) {
-        Class::Other => Ok(Statement::Other),
-        Class::Dml => with_rewritten(text, engine, dml::statement),
-        Class::Definition => {
-            let dialect = WarehouseDialect { engine };
-            let (tokens, unclosed) = tokenize(text, &dialect);
-            let mut parser = Parser::new(&dialect).with_tokens_with_locations(tokens);
-            let statement = ddl::definition(&mut parser, text, &mut subject);
-            unclosed.and(statement)
-        }
-    }
-    .map_err(|error| SyntaxError::new(error, text, subject))
+    let definition = ddl::definition(&mut parser, text, &mut subject);
+    unclosed.and(definition).map_err(|error| SyntaxError::new(error, text, subject))
+}
+
+/// Reads a statement of [`Class::Dml`].
+pub fn parse_dml(text: &str, engine: Engine) -> Result<dml::Dml, SyntaxError> {
+    with_rewritten(text, engine, dml::statement)
 }
 
 /// Reads the query of a view.
 pub fn parse_query(text: &str, engine: Engine) -> Result<Box<Query>, SyntaxError> {
     with_rewritten(text, engine, |parser| whole(parser, Parser::parse_query))
-        .map_err(|e| SyntaxError::new(e, text, None))
 }
 
 /// Reads the expression of a computed column.
 pub fn parse_expression(text: &str, engine: Engine) -> Result<Expr, SyntaxError> {
     with_rewritten(text, engine, |parser| whole(parser, Parser::parse_expr))
-        .map_err(|e| SyntaxError::new(e, text, None))
 }
 
 fn whole<'a, T>(parser: &mut Parser<'a>, read: impl FnOnce(&mut Parser<'a>) -> Parsed<T>) -> Parsed<T> {
@@ -146,10 +158,20 @@ fn whole<'a, T>(parser: &mut Parser<'a>, read: impl FnOnce(&mut Parser<'a>) -> P
     if parser.at_end() { Ok(found) } else { parser.fail("the end of the statement") }
 }
 
-fn with_rewritten<T>(text: &str, engine: Engine, read: impl FnOnce(&mut Parser) -> Parsed<T>) -> Parsed<T> {
-    let dialect = WarehouseDialect { engine };
+fn with_rewritten<T>(
+    text: &str,
+    engine: Engine,
+    read: impl FnOnce(&mut Parser) -> Parsed<T>,
+) -> Result<T, SyntaxError> {
+    if text.len() > MAX_QUERY_BYTES {
+        let problem = format!("it is longer than {} MiB", MAX_QUERY_BYTES >> 20);
+        return Err(SyntaxError { line: 1, column: None, problem, subject: None });
+    }
+    let dialect = WarehouseDialect::for_text(text, engine);
     let (tokens, unclosed) = tokenize(text, &dialect);
-    unclosed?;
     let parser = Parser::new(&dialect).with_recursion_limit(4 * rewrite::MAX_NESTING);
-    read(&mut parser.with_tokens_with_locations(rewrite::rewrite(tokens)?))
+    let tokens = unclosed.and_then(|()| rewrite::rewrite(tokens));
+    tokens
+        .and_then(|tokens| read(&mut parser.with_tokens_with_locations(tokens)))
+        .map_err(|error| SyntaxError::new(error, text, None))
 }

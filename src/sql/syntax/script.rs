@@ -125,9 +125,8 @@ fn after_prompt(line: &str) -> Option<&str> {
     PROMPTS.iter().any(|prompt| line.starts_with(prompt)).then(|| Some(line.split_once('>')?.1))?
 }
 
-/// The engine that a script was written for, as far as its words tell. Spark reads most of Hive's SQL, so it is
-/// the answer when nothing speaks for another.
-pub fn guess_engine(script: &str) -> Engine {
+/// The engine that a script was written for, if its words tell.
+pub fn guess_engine(script: &str) -> Option<Engine> {
     const FLINK: [&str; 9] = [
         "'connector'",
         "'connector.type'",
@@ -140,14 +139,16 @@ pub fn guess_engine(script: &str) -> Engine {
         "proctime()",
     ];
     const HIVE: [&str; 4] = ["set hive.", "${hiveconf:", "grouping__id", "input__file__name"];
+    const SPARK: [&str; 7] =
+        ["set spark.", "spark_catalog", "using parquet", "using orc", "using delta", "using iceberg", "using hudi"];
     let lower = script.to_ascii_lowercase();
     let has =
         |marks: &[&str]| marks.iter().any(|mark| memchr::memmem::find(lower.as_bytes(), mark.as_bytes()).is_some());
     if has(&FLINK) {
-        Engine::Flink
-    } else if has(&HIVE) && !has(&["set spark."]) {
-        Engine::Hive
+        Some(Engine::Flink)
+    } else if has(&SPARK) {
+        Some(Engine::Spark)
     } else {
-        Engine::Spark
+        has(&HIVE).then_some(Engine::Hive)
     }
 }

@@ -1,0 +1,92 @@
+//! Whether a statement's text is that of a plan. Another statement's would fill the plan with wrong edges.
+
+use crate::lineage::{Column, Output, OutputKind, Record, Source, TransformType};
+use crate::plan::Evidence;
+use crate::verify::{Dataset, Tables, could_be_erased};
+
+/// Gives the tables of `written` the names that `planned` has for them, such as a catalog in front or a path.
+pub(super) fn align_names(written: &mut Record, planned: &Record) {
+    let mut tables = Tables::new(None);
+    let targets = planned.outputs.iter().filter_map(|output| output.table.as_deref());
+    planned.inputs.iter().map(|input| input.table.as_str()).chain(targets).for_each(|table| tables.add(table, table));
+    let mut aligned = rustc_hash::FxHashMap::default();
+    let mut align = |name: &mut String| {
+        if !aligned.contains_key(name) {
+            aligned.insert(name.clone(), tables.find(&Dataset::named(name)));
+        }
+        if let Some(planned) = aligned[name] {
+            planned.clone_into(name);
+        }
+    };
+    written.inputs.iter_mut().for_each(|input| align(&mut input.table));
+    for output in &mut written.outputs {
+        output.table.iter_mut().for_each(&mut align);
+        output.indirect.iter_mut().for_each(|indirect| align(&mut indirect.source_table));
+        let sources = output.columns.iter_mut().flat_map(|column| &mut column.source_columns);
+        sources.for_each(|source| align(&mut source.source_table));
+    }
+}
+
+/// Why `written` cannot be the statement of the plan `planned`.
+pub(super) fn misfit(planned: &Record, written: &Record) -> Option<String> {
+    let reads = |record: &Record, table: &str| record.inputs.iter().any(|input| input.table == table);
+    // What the SQL names without DDL may be a view, and what it could not resolve may be anything.
+    let may_read_more = written.outputs.iter().any(|output| !output.gaps.is_empty())
+        || written.inputs.iter().any(|input| input.pruned_columns.is_none() && !reads(planned, &input.table));
+    let (shared, unwritten): (Vec<_>, Vec<_>) = planned.inputs.iter().partition(|input| reads(written, &input.table));
+    let has_target = planned.outputs.iter().any(|output| output.table.is_some());
+    if let Some(input) = unwritten.iter().find(|input| !input.table.contains('/') || shared.is_empty())
+        && (!may_read_more || (shared.is_empty() && !has_target))
+    {
+        return Some(format!("the plan reads {}, and the SQL does not", input.table));
+    }
+    planned.outputs.iter().find_map(|output| {
+        let same_target = written.outputs.iter().filter(|other| match (&output.table, &other.table) {
+            (Some(table), Some(other)) => table == other || (table.contains('/') != other.contains('/')),
+            _ => output.kind == other.kind,
+        });
+        let mut reasons = same_target.map(|other| output_misfit(planned, output, other, !unwritten.is_empty()));
+        let no_target = || match (&output.table, output.kind) {
+            (Some(table), _) => format!("the plan writes {table}, and the SQL does not"),
+            (None, OutputKind::Write) => "the plan writes, and the SQL only returns rows".to_owned(),
+            (None, OutputKind::Query) => "the SQL writes, and the plan only returns rows".to_owned(),
+        };
+        let first = reasons.next().unwrap_or_else(|| Some(no_target()));
+        first.filter(|_| reasons.all(|reason| reason.is_some()))
+    })
+}
+
+fn output_misfit(record: &Record, planned: &Output, written: &Output, through_views: bool) -> Option<String> {
+    let is_whole = |output: &Output| output.columns.iter().all(Column::is_complete);
+    if planned.columns.len() != written.columns.len() {
+        let (planned_width, written_width) = (planned.columns.len(), written.columns.len());
+        // Without the target's DDL, the SQL does not show the columns that its list leaves out.
+        let omits_columns = written.kind == OutputKind::Write && written_width < planned_width;
+        return (is_whole(planned) && is_whole(written) && !omits_columns)
+            .then(|| format!("the plan gives {planned_width} columns, and the SQL {written_width}"));
+    }
+    let holds = |column: &Column, source: &Source| column.source_columns.iter().any(|own| own.is_same_column(source));
+    // The optimiser may put a column in the place of one that a condition makes equal to it.
+    let is_in_condition = |source: &Source| {
+        (written.indirect.iter()).any(|it| {
+            it.source_table == source.source_table && it.source_column.eq_ignore_ascii_case(&source.source_column)
+        })
+    };
+    let pairs = planned.columns.iter().zip(&written.columns).enumerate();
+    pairs.filter(|(_, (_, other))| other.is_complete() && !through_views).find_map(|(position, (column, other))| {
+        let proved = |source: &&Source| matches!(source.evidence, Evidence::Plan | Evidence::Schema);
+        let mut unwritten = column
+            .source_columns
+            .iter()
+            .filter(proved)
+            .filter(|source| !holds(other, source) && !is_in_condition(source));
+        let mut unplanned = other.source_columns.iter().filter(|source| {
+            column.is_complete() && !holds(column, source) && !could_be_erased(source, other, written, &record.inputs)
+        });
+        let unwritten = unwritten.next().filter(|_| other.transform_type != TransformType::Generator);
+        let (source, only_in) =
+            unwritten.map(|source| (source, "plan")).or_else(|| Some((unplanned.next()?, "SQL")))?;
+        let name = column.target_column.clone().unwrap_or_else(|| format!("column {}", position + 1));
+        Some(format!("only in the {only_in} does {name} come from {}.{}", source.source_table, source.source_column))
+    })
+}
