@@ -4,6 +4,7 @@
 
 pub mod analyzer;
 pub mod batch;
+mod calcite;
 pub mod catalog;
 pub mod cli;
 mod context;

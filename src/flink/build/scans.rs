@@ -1,0 +1,176 @@
+//! Scans, and the columns of the tables that they read.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
+
+use super::{Builder, Origin};
+use crate::calcite::calls;
+use crate::catalog::{ColumnKind, Shape, Table};
+use crate::plan::{ExprId, Field, GapCode, Literal, NodeId, Op, Plan, Relation};
+
+/// `catalog.database.table` as records name it.
+pub(in crate::flink) fn table_name(qualified: &str) -> &str {
+    qualified.strip_prefix("default_catalog.").unwrap_or(qualified)
+}
+
+/// The table called `catalog.database.table`, with or without backquotes. `*anonymous_kafka$1*` is no table.
+pub(in crate::flink) fn table_relation<'a>(plan: &Plan<'a>, qualified: &'a str) -> Relation<'a> {
+    if qualified.starts_with('*') {
+        return Relation::Endpoint(qualified.trim_matches('*'));
+    }
+    let unquoted = qualified.strip_prefix('`').and_then(|name| name.strip_suffix('`'));
+    Relation::Table(table_name(
+        unquoted.map_or(qualified, |name| plan.text(&name.replace("`.`", ".").replace("``", "`"))),
+    ))
+}
+
+impl<'a> Builder<'a> {
+    /// The DDL of the table that `scan` reads.
+    pub fn declaration(&self, scan: NodeId) -> Option<&'a Table> {
+        self.declaration_of(self.plan.scan(scan)?.relation)
+    }
+
+    pub fn declaration_of(&self, relation: Relation) -> Option<&'a Table> {
+        self.catalog.table(relation.name()?).filter(|table| !table.columns.is_empty())
+    }
+
+    /// Makes `scan` emit the columns called `names`.
+    pub fn emit(&mut self, scan: NodeId, names: &[&'a str]) {
+        let row: Vec<_> = names.iter().map(|name| self.table_column(scan, name)).collect();
+        self.plan[scan].output = self.plan.list(&row);
+    }
+
+    /// Makes `scan` emit whatever columns its readers turn out to name.
+    pub fn leave_unlisted(&mut self, scan: NodeId) {
+        let gap = match self.plan.scan(scan).map(|scan| scan.relation) {
+            Some(Relation::Table(name)) => {
+                self.plan.gap(GapCode::NeedsSchema, &format!("the plan does not list the columns of {name}"))
+            }
+            _ => self.plan.gap(GapCode::OpaqueCode, "the rows come from code, not from a table"),
+        };
+        let run = self.run(gap, Some(Origin::Table(scan)));
+        self.plan[scan].output = self.plan.list(&[run]);
+    }
+
+    /// The column that `scan` prints as `name`. A nested field that was pushed into the source is `receiver_city`.
+    pub fn table_column(&mut self, scan: NodeId, name: &'a str) -> ExprId {
+        if let Some(&known) = self.table_columns.get(&(scan, name)) {
+            return known;
+        }
+        let table = (name.contains('_') || name.starts_with('$')).then(|| self.declaration(scan)).flatten();
+        let column = match table.and_then(|table| declared_path(table, name)) {
+            Some(path) => {
+                let field = self.nested_field(scan, &path);
+                let field = self.plan.expr(Op::Witnessed(crate::plan::Evidence::Schema), &[field]);
+                self.plan.column(name, field)
+            }
+            None => self.stored(scan, name),
+        };
+        self.table_columns.insert((scan, name), column);
+        column
+    }
+
+    /// The stored column called `name`, without asking the DDL whether that is a nested field.
+    pub fn stored(&mut self, scan: NodeId, name: &'a str) -> ExprId {
+        *self.table_columns.entry((scan, name)).or_insert_with(|| self.plan.stored(scan, Field::Name(name)))
+    }
+
+    /// Makes `name` mean `path` in `scan`.
+    pub fn bind_path(&mut self, scan: NodeId, name: &'a str, path: &[&'a str]) {
+        let field = self.nested_field(scan, path);
+        let column = self.named(name, field);
+        self.table_columns.insert((scan, name), column);
+    }
+
+    /// A column, then the fields within it.
+    fn nested_field(&mut self, scan: NodeId, path: &[&'a str]) -> ExprId {
+        let column = self.stored(scan, path[0]);
+        path[1..].iter().fold(column, |parent, field| self.plan.expr(Op::Field(field), &[parent]))
+    }
+
+    pub fn table_position(&mut self, scan: NodeId, position: usize) -> ExprId {
+        self.plan.stored(scan, Field::Position(u32::try_from(position).unwrap_or(u32::MAX)))
+    }
+
+    /// Adds the filter that a list of remaining partitions proves: each key has one of the listed values.
+    pub fn push_partitions(&mut self, scan: NodeId, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) {
+        let mut keys: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
+        for (key, value) in pairs {
+            keys.entry(key).or_default().insert(value);
+        }
+        // A key with several values need not have been filtered on: it may just lie beneath one that was.
+        let any_pinned = keys.values().any(|values| values.len() == 1);
+        for (position, (key, values)) in keys.into_iter().enumerate() {
+            if values.len() == 1 || (position == 0 && !any_pinned) {
+                let column = self.stored(scan, key);
+                let values: Vec<_> = values.into_iter().map(|value| self.plan.literal(Literal::Text(value))).collect();
+                let filter = calls::one_of(&mut self.plan, column, &values);
+                self.push_filters(scan, filter);
+            }
+        }
+    }
+
+    pub fn push_filters(&mut self, scan: NodeId, filters: impl IntoIterator<Item = ExprId>) {
+        if let Some(scan) = self.plan.scan_mut(scan) {
+            scan.filters.extend(filters);
+        }
+    }
+
+    /// Notes that the job reads the stored columns beneath `value`, though no output or condition shows them.
+    pub fn mark_read(&mut self, value: ExprId) {
+        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            pending.extend(self.plan[id].args.iter().filter(|&&arg| seen.insert(arg)));
+            if let Op::Stored { scan, .. } = self.plan[id].op
+                && let Some(scan) = self.plan.scan_mut(scan)
+            {
+                scan.also_read.push(id);
+            }
+        }
+    }
+
+    /// Notes a watermark that the source computes. If it comes from one column of the row, that is the event time.
+    pub fn push_watermark(&mut self, watermark: ExprId) {
+        self.mark_read(watermark);
+        let time = match self.plan[watermark] {
+            crate::plan::Expr { op: Op::Infix(_), args: &[time, _] } => time,
+            _ => watermark,
+        };
+        self.mark_event_time(time);
+    }
+}
+
+/// The column and fields that a name stands for, unless it is simply a column's or the DDL does not explain it.
+fn declared_path<'a>(table: &'a Table, name: &'a str) -> Option<Vec<&'a str>> {
+    if let Some(wanted) = name.strip_prefix("$metadata$") {
+        let has_key = |kind: &ColumnKind| matches!(kind, ColumnKind::Metadata { key, .. } if key == wanted);
+        return table.columns.iter().find(|column| has_key(&column.kind)).map(|column| vec![column.name.as_str()]);
+    }
+    // Flink ends a name that is taken in `_$0`.
+    let joined = name.rsplit_once("_$").map_or(name, |(joined, _)| joined);
+    let mut structs = table.columns.iter().filter(|column| column.data_type.starts_with("struct<"));
+    let path = structs.find_map(|column| {
+        let mut path = vec![column.name.as_str()];
+        let fields = joined.strip_prefix(&column.name)?.strip_prefix('_')?;
+        field_path(&column.data_type, fields, &mut path).then_some(path)
+    });
+    path.filter(|_| table.columns.iter().all(|column| column.name != name))
+}
+
+/// Finds the fields of `struct<…>` whose names, joined by `_`, are `joined`, and adds them to `path`.
+fn field_path<'a>(data_type: &str, joined: &'a str, path: &mut Vec<&'a str>) -> bool {
+    let Shape::Struct(fields) = Shape::of(data_type) else { return false };
+    fields.into_iter().any(|(field, field_type)| {
+        let Some((name, rest)) =
+            joined.split_at_checked(field.len()).filter(|(name, _)| name.eq_ignore_ascii_case(field))
+        else {
+            return false;
+        };
+        path.push(name);
+        let found = rest.is_empty() || rest.strip_prefix('_').is_some_and(|rest| field_path(field_type, rest, path));
+        if !found {
+            path.pop();
+        }
+        found
+    })
+}
