@@ -217,7 +217,6 @@ fn colour_is_for_terminals_unless_it_is_forced() {
 }
 
 #[test]
-#[ignore = "the analyzer does not ask the console yet"]
 fn sql_in_place_of_a_plan_is_told_to_run_explain() {
     let run = unplan(&[], "\nSELECT id\nFROM shop.orders;\n");
     assert_eq!((run.code, &*run.stdout), (Some(2), ""));

@@ -76,7 +76,7 @@ fn codes(gaps: &[Gap]) -> String {
 }
 
 /// Puts an apostrophe before what a spreadsheet would run as a formula, or rewrite as a number or a date.
-fn as_text(cell: &str) -> Cow<'_, str> {
+pub(super) fn as_text(cell: &str) -> Cow<'_, str> {
     let cell = printable(cell);
     let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     let is_numeric = cell.starts_with(|c: char| c.is_ascii_digit())

@@ -46,11 +46,6 @@ pub fn plans(text: &str) -> Vec<Cow<'_, str>> {
     reader.pages.into_iter().map(|(_, page)| page.finish()).collect()
 }
 
-/// The first text of [`plans`].
-pub fn unwrap(text: &str) -> Cow<'_, str> {
-    plans(text).swap_remove(0)
-}
-
 struct Reader<'t> {
     source: &'t str,
     pages: Vec<(Family, Page<'t>)>,
