@@ -156,6 +156,10 @@ fn bucket() -> Server {
         let about = "ETag: \"1\"\r\nLast-Modified: Sun, 01 Mar 2026 00:00:00 GMT\r\n";
         match (&*request.method, &*request.path, request.repeats) {
             ("HEAD", ..) => reply(404, "", ""),
+            (_, "/private", _) => {
+                let echo = "<CanonicalRequest>x-amz-security-token:canary</CanonicalRequest>";
+                reply(403, "", format!("<Error><Code>SignatureDoesNotMatch</Code>{echo}</Error>"))
+            }
             (_, "/lake" | "/lake/", _) => {
                 let is_last = request.query.contains_key("continuation-token");
                 let (key, next) =
@@ -218,9 +222,13 @@ fn the_aws_command_supplies_keys_for_single_sign_on() {
 }
 
 #[test]
-fn keys_in_a_bucket_url_are_refused_and_not_shown() {
+fn errors_show_no_keys() {
     let server = bucket();
-    let environment = [("AWS_ENDPOINT_URL", &*server.url), ("AWS_METADATA_ENDPOINT", &server.url)];
-    let run = isolated(&Folder::new(), &environment, &["s3a://KEY:can/canary@lake/logs"]);
-    assert!(run.code == Some(2) && run.stderr.contains("s3a://lake/logs: credentials"), "{run:?}");
+    let keys = [("AWS_ENDPOINT_URL", &*server.url), ("AWS_ACCESS_KEY_ID", "KEY"), ("AWS_SECRET_ACCESS_KEY", "canary")];
+    for (url, cause) in
+        [("s3a://KEY:can/canary@lake/logs", "s3a://lake/logs: credentials"), ("s3://private", "SignatureDoes")]
+    {
+        let run = isolated(&Folder::new(), &keys, &[url]);
+        assert!(run.code == Some(2) && run.stderr.contains(cause), "{run:?}");
+    }
 }

@@ -123,12 +123,14 @@ impl<'a> EventLog<'a> {
     /// Gives the statements that are still held. `name` is that of the whole log.
     pub fn finish(mut self, name: &str, report: &mut Report) -> ControlFlow<()> {
         let unfinished = self.application.finish(&mut self.found);
-        if unfinished > 0 && !self.has_reported_its_end {
-            let state = if self.parts.in_progress { "is still being written" } else { "is cut off or lacks events" };
-            let executions = if unfinished == 1 { "execution has" } else { "executions have" };
-            let message = format!("the log {state}: {unfinished} {executions} no end");
-            self.found.push(Finding::Warning(name.to_owned(), Error::new(message)));
-        }
+        let message = match unfinished {
+            _ if self.has_reported_its_end || self.is_passed_over => None,
+            _ if self.parts.in_progress => Some("the log is still being written".to_owned()),
+            0 => None,
+            1 => Some("the log is cut off or lacks events: an execution has no end".to_owned()),
+            _ => Some(format!("the log is cut off or lacks events: {unfinished} executions have no end")),
+        };
+        self.found.extend(message.map(|message| Finding::Warning(name.to_owned(), Error::new(message))));
         self.found.into_iter().try_for_each(report)
     }
 

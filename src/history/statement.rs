@@ -13,7 +13,7 @@ use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::lineage::{Outcome, Record, Run};
 use crate::plan::Statement;
-use crate::{Analyzer, Context, Error, secrets, spark};
+use crate::{Analyzer, Context, Error, secrets, spark, sql};
 
 /// The most of a description or an error that a record keeps.
 const EXCERPT_CHARS: usize = 300;
@@ -66,8 +66,12 @@ impl Reader<'_> {
                 .chain([&mut statement.plan])
                 .for_each(|plan| self.settings.qualify_targets(plan, &members));
             let run = self.run(&members, root);
+            // The Thrift Server and the SQL shell describe an execution by its text. The analyzer checks that it fits.
+            let description = members[0].description.as_str();
+            statement.sql = sql::looks_like_sql(description).then_some(description);
             prepare(&mut statement, &run);
             let mut record = self.analyzer.record(statement, context);
+            self.analyzer.quote_description(&mut record, &members[members.len() - 1].plan);
             record.origin.file = Some(members[0].file.to_string());
             record.origin.line = members[0].line;
             record.run = Some(run);

@@ -120,12 +120,12 @@ def lakehouse(spark: Any) -> None:
     """Delta and Iceberg tables. Needs both runtimes in `--jars`."""
     spark.sql(f"CREATE TABLE rides ({RIDE_COLUMNS}) USING parquet")
     spark.sql(f"INSERT INTO rides VALUES {RIDES}")
+    second_ride, update = "SELECT * FROM rides WHERE ride_id = 2", "UPDATE SET total = s.station_id"
     for table, provider in (("totals", "delta"), ("ice.mart.totals", "iceberg")):
         for statement in (
             f"CREATE TABLE {table} USING {provider} AS SELECT rider, sum(minutes) AS total FROM rides GROUP BY rider",
             f"INSERT INTO {table} SELECT day, minutes * 60 FROM rides",
-            f"MERGE INTO {table} t USING (SELECT * FROM rides WHERE ride_id = 2) s ON t.rider = s.rider "
-            "WHEN MATCHED THEN UPDATE SET total = s.station_id",
+            f"MERGE INTO {table} t USING ({second_ride}) s ON t.rider = s.rider WHEN MATCHED THEN {update}",
             f"SELECT max(total) AS most FROM {table}",
         ):
             spark.sql(statement).collect()

@@ -22,6 +22,7 @@ import session
 from applications import ROOT
 from pyspark.sql import SparkSession
 
+HERE = Path(__file__).resolve().parent
 KEPT_PROPERTIES = (
     "spark.sql.execution.",
     "spark.sql.catalog.",
@@ -82,7 +83,7 @@ def run(name: str) -> tuple[Any, list[str]]:
 
 
 def scrub(line: str) -> str:
-    for path, neutral in ((Path(__file__).resolve().parent, "/jobs"), (sys.prefix, "/python"), (Path.cwd(), "/jobs")):
+    for path, neutral in ((HERE, "/jobs"), (sys.prefix, "/python"), (Path.cwd(), "/jobs")):
         line = line.replace(str(path), neutral)
     event = json.loads(line)
     is_environment = event["Event"] == "SparkListenerEnvironmentUpdate"

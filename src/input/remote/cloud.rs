@@ -152,6 +152,13 @@ fn entry(object: ObjectMeta) -> Entry {
 fn io_error(error: object_store::Error) -> io::Error {
     match error {
         object_store::Error::NotFound { .. } => io::Error::new(ErrorKind::NotFound, "no such object or folder"),
-        other => with_causes(&other),
+        other => {
+            // The rest of a store's XML can echo the request, with its session token.
+            let message = with_causes(&other).to_string();
+            let Some((start, xml)) = message.split_once('<') else { return io::Error::other(message) };
+            let element = |name| Some(xml.split_once(&format!("<{name}>"))?.1.split(['<', '\n']).next()?.trim());
+            let reason: Vec<_> = ["Code", "Message"].into_iter().filter_map(element).collect();
+            io::Error::other(format!("{start}{}", reason.join(": ")))
+        }
     }
 }
