@@ -86,3 +86,10 @@ fn eliminate(choices: &mut [Choice], consumers: impl Fn(StepId) -> Consumers) ->
     }
     changed
 }
+
+/// Narrows `items` to those that `is_better` holds for, unless that leaves none.
+pub(super) fn keep_if_any<T>(items: &mut Vec<T>, is_better: impl Fn(&T) -> bool) {
+    if items.len() > 1 && items.iter().any(&is_better) {
+        items.retain(is_better);
+    }
+}

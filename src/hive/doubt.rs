@@ -40,6 +40,9 @@ impl Fingerprints {
 impl<'a> Lowerer<'_, 'a> {
     /// The row of a consumer as it is most likely wired.
     pub fn fed(&mut self, id: StepId) -> Row<'a> {
+        if self.graph.steps[id].is_join() {
+            self.narrow(id);
+        }
         let feed = &self.survey.feeds[&id];
         let (chosen, rivals, is_partial) = (feed.chosen.clone(), feed.rivals.clone(), feed.is_partial);
         let mut row = self.wired(id, &chosen);
@@ -47,7 +50,7 @@ impl<'a> Lowerer<'_, 'a> {
             return row;
         }
         let mut differs = vec![is_partial; row.columns.len()];
-        self.is_trial = true;
+
         for rival in rivals.iter().filter(|_| !is_partial) {
             let other = self.wired(id, rival);
             // A rival whose own numbering is open could be anything.
@@ -60,7 +63,7 @@ impl<'a> Lowerer<'_, 'a> {
             row.width.is_exact &= row.width == other.width;
             row.width.at_least = row.width.at_least.min(other.width.at_least);
         }
-        self.is_trial = false;
+
         let message = format!(
             "several inputs fit this {}, and the plan does not say which is which",
             self.graph.steps[id].entry.text()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Kind;
-use super::choices::Choice;
+use super::choices::{Choice, keep_if_any};
 use super::described;
 use super::graph::{Graph, StepId};
 use super::live::Part;
@@ -41,12 +41,10 @@ pub(super) fn choices(survey: &Survey, parts: &[Part], live: &[StepId]) -> Vec<C
             writers.iter().flat_map(|writer| files_in_walk_order(graph, &by_stage[writer])).collect();
         let union_of =
             |scan: StepId| graph.steps[scan].children.first().filter(|&&child| graph.steps[child].kind == Kind::Union);
-        let series = match scans[..] {
-            [first, _, ..]
-                if scans.iter().all(|&scan| union_of(scan).is_some() && union_of(scan) == union_of(first)) =>
-            {
-                Some(stage)
-            }
+        let are_united = scans.len() > 1
+            && scans.iter().all(|&scan| union_of(scan).is_some() && union_of(scan) == union_of(scans[0]));
+        let series = match () {
+            _ if are_united => Some(stage),
             _ if !graph.stages.has_dependencies || is_rewritten(stage) => None,
             _ if all_scans.len() == 1 => Some(SINGLE_INPUTS),
             _ => Some(stage).filter(|_| !writers.iter().any(|&writer| is_rewritten(writer))),
@@ -58,20 +56,18 @@ pub(super) fn choices(survey: &Survey, parts: &[Part], live: &[StepId]) -> Vec<C
             keep_if_any(&mut files, |&file| {
                 graph.steps[file].attribute("directory").is_some_and(|path| paths.contains(&path))
             });
-            files.retain(|&file| can_read(survey, scan, file));
-            keep_if_any(&mut files, |&file| reads_all(survey, scan, file));
+            // A union converts its branches, so their types may differ from those that it prints.
+            let typed = files.iter().filter(|&&file| can_read(survey, scan, file, true)).count();
+            let with_types = union_of(scan).is_none() || typed >= if are_united { scans.len() } else { 1 };
+            files.retain(|&file| can_read(survey, scan, file, with_types));
+            if !are_united {
+                keep_if_any(&mut files, |&file| reads_all(survey, scan, file));
+            }
             let options = files.into_iter().map(|file| vec![vec![file]]).collect();
             choices.push(Choice { consumer: scan, options, is_partial: false, series });
         }
     }
     choices
-}
-
-/// Narrows `items` to those that `is_better` holds for, unless that leaves none.
-pub(super) fn keep_if_any<T>(items: &mut Vec<T>, is_better: impl Fn(&T) -> bool) {
-    if items.len() > 1 && items.iter().any(&is_better) {
-        items.retain(is_better);
-    }
 }
 
 /// The nameless files of one stage. Hive meets the reducer's where it meets the Reduce Output, but prints them last.
@@ -99,14 +95,14 @@ fn joined_paths<'a>(graph: &Graph<'a>, scan: StepId) -> (Vec<&'a str>, Vec<&'a s
     (joined.into_iter().map(|(_, path)| path).collect(), paths().map(|(path, _)| path).collect())
 }
 
-fn can_read(survey: &Survey, scan: StepId, file: StepId) -> bool {
+fn can_read(survey: &Survey, scan: StepId, file: StepId, with_types: bool) -> bool {
     let origin = survey.origin(file).step;
     let uses = survey.uses.of(scan);
     let has_columns = survey.columns(origin).is_none_or(|columns| {
         // A window function's column is defined on the way, and is not named like the others.
-        uses.columns
-            .iter()
-            .all(|(name, used)| columns.get(name).map_or(name.contains("_window_"), |own| types_agree(own, used)))
+        uses.columns.iter().all(|(name, used)| {
+            columns.get(name).map_or(name.contains("_window_"), |own| !with_types || types_agree(own, used))
+        })
     });
     has_columns
         && uses

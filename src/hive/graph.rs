@@ -9,6 +9,9 @@ use super::stages::{StageId, Stages};
 use super::syntax::{self, Item};
 use crate::grammar::Grammar;
 
+/// Hive tags the sides of a join with a byte.
+const MAX_SIDES: usize = 128;
+
 pub(super) type StepId = usize;
 pub(super) type VertexId = usize;
 
@@ -68,6 +71,20 @@ impl<'a> Step<'a> {
     pub fn passes_rows(&self) -> bool {
         use Kind::*;
         matches!(self.kind, Filter | Limit | Pass | LateralForward | Union | Mux | Window | Store)
+    }
+
+    /// The `filter predicates` of one side of a join.
+    pub fn side_filters(&self, side: usize, arena: &'a Bump) -> &'a [Item<'a>] {
+        let filters = self
+            .entry
+            .child("filter predicates")
+            .and_then(|_| self.entry.lookup("filter predicates", &side.to_string()));
+        syntax::items(filters.unwrap_or_default(), arena)
+    }
+
+    /// Whether it is the File Output of an update or a delete.
+    pub fn changes_rows(&self) -> bool {
+        self.kind == Kind::FileSink && self.attribute("Write Type").is_some_and(|write| write != "INSERT")
     }
 
     /// The table of a File Output.
@@ -201,6 +218,9 @@ impl<'a> Reader<'a> {
             let is_shuffled = parent.map_or(is_reducer, |parent| self.graph.steps[parent].kind == Kind::Demux);
             if is_shuffled && !matches!(kind, Kind::Join | Kind::MapJoin | Kind::Demux | Kind::Mux) {
                 parent = Some(self.add(Kind::Shuffle, entry, vertex, None));
+            } else if parent.is_none() && kind == Kind::GroupBy {
+                // With hive.fetch.task.aggr, the fetch finishes an aggregate over the job's file.
+                parent = Some(self.add(Kind::Scan, entry, vertex, None));
             }
             if let Some(parent) = parent
                 && let Some(printed) = self.printed_before(kind, entry, parent, merges)
@@ -281,7 +301,11 @@ impl<'a> Reader<'a> {
             sides: Vec::new(),
         };
         if step.is_join() || kind == Kind::HashSink {
-            step.sides = entry.entries("keys").map(|side| syntax::items(side.pair().1, self.arena)).collect();
+            // JSON leaves out a side that has no keys, and Spark may print none at all.
+            let count = entry.entries("keys").count().max(entry.entries("condition map").count() + 1);
+            let keys =
+                |side: usize| syntax::items(entry.lookup("keys", &side.to_string()).unwrap_or_default(), self.arena);
+            step.sides = (0..count.min(MAX_SIDES)).map(keys).collect();
         }
         if step.is_join() || matches!(kind, Kind::Select | Kind::GroupBy | Kind::LateralJoin) {
             let names = entry.attribute("outputColumnNames").unwrap_or_default();

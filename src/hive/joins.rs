@@ -16,9 +16,10 @@ use super::Kind;
 use super::graph::StepId;
 use super::layout::{Layout, Pick, Width};
 use super::lower::{Lowerer, Names, Others, Row};
-use super::shapes::{JoinLayouts, conditions};
+use super::narrowing::leaders;
+use super::shapes::conditions;
 use super::shuffle::position;
-use super::syntax;
+
 use super::wiring::Sides;
 use crate::plan::{ExprId, Field, GapCode, Infix, JoinKind, NodeId, Op, Operator};
 
@@ -34,14 +35,8 @@ struct Side {
 impl<'a> Lowerer<'_, 'a> {
     pub fn join(&mut self, id: StepId, sides: &Sides) -> Row<'a> {
         let step = &self.graph.steps[id];
-        let producers: Vec<StepId> = sides.iter().map(|side| side[0]).collect();
-        let width = |producer: StepId| self.rows[producer].as_ref().map(|row| row.width).unwrap_or_default();
-        let mut solved = self.survey.layouts(id, &producers, width, true, None);
-        if solved.layouts.found.is_empty() {
-            solved = self.survey.layouts(id, &producers, width, false, None);
-        }
-        self.narrow_tables(id, &producers, &solved);
-        let layouts = &solved.layouts;
+        let producers = leaders(sides);
+        let layouts = &self.solve(id, &producers).0.layouts;
         let likeliest = layouts.found.first().cloned().unwrap_or_default();
 
         let mut lowered = Vec::new();
@@ -75,28 +70,9 @@ impl<'a> Lowerer<'_, 'a> {
         Row { width: Width { at_least, is_exact }, ..self.chain(id, &lowered, columns) }
     }
 
-    /// Drops the candidates of a scan under the join that fit none of its layouts.
-    fn narrow_tables(&mut self, id: StepId, producers: &[StepId], solved: &JoinLayouts<'a>) {
-        let feed = &self.survey.feeds[&id];
-        if self.is_trial || feed.is_partial || !feed.rivals.is_empty() || solved.layouts.is_partial {
-            return;
-        }
-        for (side, &producer) in producers.iter().enumerate() {
-            let tables = solved.layouts.found.iter().map(|layout| solved.tables[side][layout.shapes[side]]);
-            let scan = self.survey.origin(producer).step;
-            if let Some(tables) = tables.collect::<Option<FxHashSet<&str>>>().filter(|tables| !tables.is_empty()) {
-                self.survey
-                    .bindings
-                    .entry(scan)
-                    .and_modify(|binding| binding.candidates.retain(|table| tables.contains(table.name)));
-            }
-        }
-    }
-
     fn side(&mut self, id: StepId, side: usize, producers: &[StepId], picks: &[Pick<'a>]) -> Side {
         let join = &self.graph.steps[id];
-        let printed = join.entry.entries("filter predicates").nth(side).map(|entry| entry.pair().1);
-        let filters = syntax::items(printed.unwrap_or_default(), self.plan.arena());
+        let filters = join.side_filters(side, self.plan.arena());
         let mut branches = Vec::new();
         for &producer in producers {
             let (row, step) = (self.row(Some(producer), id), &self.graph.steps[producer]);

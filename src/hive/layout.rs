@@ -27,7 +27,7 @@ pub(super) struct Output<'a> {
 }
 
 /// The number of columns that a row had before pruning.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Width {
     pub at_least: u32,
     pub is_exact: bool,

@@ -9,6 +9,7 @@ use super::Kind;
 use super::doubt::Fingerprints;
 use super::graph::{Graph, StepId};
 use super::layout::Width;
+use super::narrowing::Lookahead;
 use super::shapes::Survey;
 use super::syntax::{Head, Term};
 use super::tables::{holds_literals, is_generated};
@@ -42,8 +43,7 @@ pub(super) struct Lowerer<'g, 'a> {
     pub plan: Plan<'a>,
     pub rows: Vec<Option<Row<'a>>>,
     pub fingerprints: Fingerprints,
-    /// Whether a rival wiring is being tried, from which nothing may be concluded.
-    pub is_trial: bool,
+    pub lookahead: Lookahead,
     scans: FxHashMap<StepId, (NodeId, Names<'a>)>,
 }
 
@@ -51,7 +51,15 @@ impl<'g, 'a> Lowerer<'g, 'a> {
     pub fn new(survey: Survey<'g, 'a>, plan: Plan<'a>) -> Self {
         let graph = survey.graph;
         let (rows, fingerprints) = (vec![None; graph.steps.len()], Fingerprints::default());
-        Self { graph, survey, plan, rows, fingerprints, is_trial: false, scans: FxHashMap::default() }
+        Self {
+            graph,
+            lookahead: Lookahead::new(&survey),
+            survey,
+            plan,
+            rows,
+            fingerprints,
+            scans: FxHashMap::default(),
+        }
     }
 
     /// Lowers `sinks` and all that feeds them.
@@ -253,12 +261,10 @@ impl<'g, 'a> Lowerer<'g, 'a> {
         scans.sort_unstable();
         for (step, node) in scans {
             let binding = self.survey.bindings[&step].clone();
-            let (Some(table), arena) = (binding.only(), self.plan.arena()) else { continue };
+            let Scan { relation, dataset, evidence, declared, .. } = binding.scan(self.plan.arena());
             let Some(scan) = self.plan.scan_mut(node) else { continue };
-            if !matches!(scan.relation, Relation::Table(_)) {
-                let Scan { relation, dataset, evidence, declared, .. } = binding.scan(arena);
-                (scan.relation, scan.dataset, scan.evidence, scan.declared) = (relation, dataset, evidence, declared);
-            }
+            (scan.relation, scan.dataset, scan.evidence, scan.declared) = (relation, dataset, evidence, declared);
+            let Some(table) = binding.only() else { continue };
             for id in scan.columns.clone() {
                 let Op::Stored { field: Field::Position(at), .. } = self.plan[id].op else { continue };
                 self.plan[id] = match table.table.columns.get_index(at as usize) {

@@ -4,6 +4,7 @@
 //! which, nor which table an alias is, nor where a join's columns come from, so those are worked out (`wiring`,
 //! `tables`, `layout`) before the trees are lowered. User-level plans and Calcite's trees have readers of their own.
 
+mod calcite;
 mod choices;
 mod described;
 mod doubt;
@@ -14,6 +15,7 @@ mod json;
 mod layout;
 mod live;
 mod lower;
+mod narrowing;
 mod operators;
 mod outline;
 mod sections;
@@ -133,7 +135,10 @@ pub fn read<'a>(text: &'a str, grammar: &'a Grammar<Kind>, context: Context<'a>)
                 user_level::lower(section.text, section.line, &binder, &mut plan);
                 "user"
             }
-            (Layout::Calcite, Some(_)) => return Err(Error::new("CBO")),
+            (Layout::Calcite, Some(root)) => {
+                calcite::lower(root, grammar, &binder, &mut plan);
+                "cbo"
+            }
             (layout, Some(root)) => {
                 let graph = Graph::read(root, grammar, context.arena);
                 if graph.stages.all.iter().all(|stage| stage.work.is_none()) {
@@ -177,6 +182,7 @@ fn lower_stages<'a>(graph: &Graph<'a>, binder: &Binder<'_, 'a>, mut plan: Plan<'
     let mut survey = shapes::Survey {
         graph,
         uses,
+        arena: binder.context.arena,
         vocabulary: binder.vocabulary,
         bindings,
         feeds: Default::default(),
@@ -184,8 +190,8 @@ fn lower_stages<'a>(graph: &Graph<'a>, binder: &Binder<'_, 'a>, mut plan: Plan<'
     };
     wiring::connect(&mut survey, &parts, &live);
 
-    let reach = sinks::Reach::new(&survey, &live);
     let targets = targets::Targets::read(&graph.stages);
+    let reach = sinks::Reach::new(&survey, &targets, &live);
     let outputs = sinks::outputs(&survey, &reach, &targets, &live);
     let doubt =
         match (graph.stages.all.iter().find(|stage| stage.work.is_none()), reach.stray(graph, &live)) {

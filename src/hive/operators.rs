@@ -49,7 +49,13 @@ impl<'a> Lowerer<'_, 'a> {
             };
             let reads_buffers = !distinct
                 && !matches!(mode, "hash" | "partial1" | "complete")
-                && item.term.args.first().and_then(|arg| arg.column()).is_some_and(|name| name.starts_with("VALUE."));
+                && (mode != "final"
+                    || item
+                        .term
+                        .args
+                        .first()
+                        .and_then(|arg| arg.column())
+                        .is_some_and(|name| name.starts_with("VALUE.")));
             let phase = match (reads_buffers, is_last) {
                 (true, _) => Phase::Merge,
                 (false, true) => Phase::Whole,
@@ -135,7 +141,8 @@ impl<'a> Lowerer<'_, 'a> {
     /// Emits the columns of its Select branch, then those of its UDTF branch.
     pub fn lateral_join(&mut self, id: StepId) -> Row<'a> {
         let step = &self.graph.steps[id];
-        let is_function = |parent: &&StepId| self.graph.steps[**parent].kind == Kind::TableFunction;
+        let is_function =
+            |parent: &&StepId| self.graph.steps[self.survey.origin(**parent).step].kind == Kind::TableFunction;
         let (function, kept) = (
             step.parents.iter().find(is_function).copied(),
             step.parents.iter().find(|parent| !is_function(parent)).copied(),
@@ -188,7 +195,9 @@ impl<'a> Lowerer<'_, 'a> {
         let is_sort = self.is_sort(id);
         let mut branches = Vec::new();
         for &sink in sinks {
-            let Some(pairing) = shuffle::pair(self.graph, sink, self.survey.uses.of(id)) else { return self.unfed(id) };
+            let Some(pairing) = shuffle::pair(self.graph, sink, id, self.survey.uses.of(id)) else {
+                return self.unfed(id);
+            };
             let row = self.row(Some(sink), id);
             let mut columns = Vec::with_capacity(names.len());
             for (name, paired) in names.iter().zip(pairing.items) {
@@ -230,7 +239,7 @@ impl<'a> Lowerer<'_, 'a> {
         let serves = |step: &Step| {
             matches!(step.kind, Kind::Window | Kind::ReduceSink)
                 || step.attribute("Dp Sort State").is_some()
-                || step.attribute("Write Type").is_some_and(|write| write != "INSERT")
+                || step.changes_rows()
         };
         let uses = self.survey.uses.of(shuffle);
         let only_forwards = |reader: &Step| reader.children.iter().any(|&child| serves(&steps[child]));

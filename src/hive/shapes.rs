@@ -1,5 +1,6 @@
 //! What the plan shows of the rows that enter a join, in the terms of `layout`.
 
+use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Kind;
@@ -12,8 +13,8 @@ use super::uses::{Columns, UseIndex};
 use super::wiring::Feed;
 use crate::grammar::Vocabulary;
 
-/// Hive tags the sides of a join with a byte.
-const MAX_SIDES: usize = 128;
+/// How many joins ahead a width or a type is followed.
+pub(super) const MAX_JOINS_AHEAD: usize = 8;
 /// The most keys whose place in a row is searched for.
 const MAX_LOOSE_KEYS: usize = 32;
 
@@ -21,6 +22,7 @@ const MAX_LOOSE_KEYS: usize = 32;
 pub(super) struct Survey<'g, 'a> {
     pub graph: &'g Graph<'a>,
     pub uses: UseIndex<'g, 'a>,
+    pub arena: &'a Bump,
     pub vocabulary: &'a Vocabulary,
     pub bindings: FxHashMap<StepId, Binding<'a>>,
     pub feeds: FxHashMap<StepId, Feed>,
@@ -142,7 +144,7 @@ impl<'g, 'a> Survey<'g, 'a> {
     ) -> JoinLayouts<'a> {
         let step = &self.graph.steps[join];
         let stated: FxHashMap<&str, &str> = step.entry.entries("columnExprMap").map(|entry| entry.pair()).collect();
-        let types = &self.uses.of(join).columns;
+        let types = self.output_types(join);
         let output = |&name: &&'a str| {
             let side = stated.get(name).and_then(|source| source.split_once(':')?.0.parse().ok());
             Some(Output { position: position(name)?, data_type: types.get(name).copied().unwrap_or_default(), side })
@@ -152,16 +154,44 @@ impl<'g, 'a> Survey<'g, 'a> {
         for (side, &producer) in producers.iter().enumerate() {
             let (shapes, names) = match is_filtering_side(step, side) {
                 true => (vec![Shape::Absent], vec![None]),
-                false => self.shapes(step, side, producer, width(producer), strict).into_iter().unzip(),
+                false => {
+                    let (mut shapes, names): (Vec<_>, _) =
+                        self.shapes(step, side, producer, width(producer), strict).into_iter().unzip();
+                    let filters = step.side_filters(side, self.arena);
+                    shapes
+                        .iter_mut()
+                        .filter(|_| !filters.is_empty())
+                        .for_each(|shape| excuse_filtered(shape, &self.graph.steps[producer], filters));
+                    (shapes, names)
+                }
             };
             sides.push(shapes);
             tables.push(names);
         }
-        let outputs = outputs.filter(|_| sides.len() <= MAX_SIDES);
+
         JoinLayouts {
             layouts: outputs.map(|outputs| layout::solve(&sides, &outputs, wanted)).unwrap_or_default(),
             tables,
         }
+    }
+
+    /// The types of a join's outputs. As the first side of the next join, they keep their names there.
+    fn output_types(&self, mut join: StepId) -> Columns<'a> {
+        let mut types = self.uses.of(join).columns.clone();
+        let names = &self.graph.steps[join].names;
+        for _ in 0..MAX_JOINS_AHEAD {
+            let [next] = self.uses.of(join).joins[..] else { break };
+            let step = &self.graph.steps[next];
+            let is_first = || step.sides.iter().skip(1).all(|keys| !self.can_supply(join, keys));
+            if !step.is_join() || !big_side(step).map_or_else(is_first, |side| side == 0) {
+                break;
+            }
+            let keys = step.sides[0].iter().filter_map(|key| Some((key.column()?, key.data_type)));
+            let used = names.iter().filter_map(|&name| Some((name, *self.uses.of(next).columns.get(name)?)));
+            types.extend(keys.chain(used).filter(|(_, data_type)| !data_type.is_empty()));
+            join = next;
+        }
+        types
     }
 
     fn shapes(
@@ -298,10 +328,7 @@ impl<'g, 'a> Survey<'g, 'a> {
         strict: bool,
     ) -> Shape<'a> {
         let definer = &self.graph.steps[origin.step];
-        let is_pruned = strict
-            && !origin.is_shared
-            && (definer.kind == Kind::Select || definer.is_join())
-            && join.entry.child("filter predicates").is_none();
+        let is_pruned = strict && !origin.is_shared && (definer.kind == Kind::Select || definer.is_join());
         let mut keys = FxHashSet::default();
         join.sides[side].iter().for_each(|key| key.each_column(&mut |name, _| _ = keys.insert(name)));
         let is_read = |name| {
@@ -319,6 +346,26 @@ impl<'g, 'a> Survey<'g, 'a> {
         slots.sort_by_key(|slot| slot.position);
         let at_least = slots.last().and_then(|slot| slot.position).map_or(0, |last| last.saturating_add(1));
         Shape::Placed { slots, width: Width { at_least: at_least.max(width.at_least), ..width } }
+    }
+}
+
+/// A column may be in a row only for the join's own `filters`, which name it as its producer or a reducer does.
+fn excuse_filtered<'a>(shape: &mut Shape<'a>, producer: &Step<'a>, filters: &[Item<'a>]) {
+    let mut read = FxHashSet::default();
+    filters.iter().for_each(|filter| filter.each_column(&mut |name, _| _ = read.insert(name)));
+    match shape {
+        Shape::Placed { slots, .. } => {
+            let mut keys_before = 0;
+            for slot in slots {
+                let Pick::Column(name) = slot.pick else { continue };
+                let number = slot.position.unwrap_or_default().saturating_sub(keys_before);
+                keys_before += u32::from(!slot.required && producer.kind == Kind::ReduceSink);
+                slot.required &= !read.contains(name) && !read.contains(format!("VALUE._col{number}").as_str());
+            }
+        }
+        Shape::Ordered { values, keys, .. } if values.len() + keys.len() <= MAX_LOOSE_KEYS => keys.append(values),
+        Shape::Ordered { .. } => *shape = Shape::Open,
+        Shape::Open | Shape::Absent => {}
     }
 }
 
@@ -355,6 +402,18 @@ pub(super) fn conditions<'a>(join: &Step<'a>) -> impl Iterator<Item = (&'a str, 
         let (left, right) = sides.trim().split_once(" to ")?;
         Some((kind.trim(), left.parse().ok()?, right.parse().ok()?))
     })
+}
+
+/// The side that streams through a map join. A side whose unmatched rows are kept cannot be a hash table.
+pub(super) fn big_side(join: &Step) -> Option<usize> {
+    let stated = join.attribute("Position of Big Table").and_then(|side| side.parse().ok());
+    let kinds: Vec<&str> = conditions(join).map(|condition| condition.0).collect();
+    match (join.kind, &kinds[..]) {
+        (Kind::Join, _) => None,
+        (Kind::MapJoin, ["Right Outer"]) => stated.or(Some(1)),
+        (Kind::MapJoin, [_, ..]) if kinds.iter().all(|kind| kind.starts_with("Left")) => stated.or(Some(0)),
+        _ => stated,
+    }
 }
 
 /// Whether `side` only filters the others, and so is not in the output. A residual filter puts it there.

@@ -33,18 +33,16 @@ pub(super) fn position(name: &str) -> Option<u32> {
     name.strip_prefix("_col")?.parse().ok()
 }
 
-/// Pairs what `reads` names with what `sink` sends, unless they cannot belong together.
-pub(super) fn pair<'a>(graph: &Graph<'a>, sink: StepId, reads: &Uses<'a>) -> Option<Pairing<'a>> {
+/// Pairs what `shuffle` `reads` with what `sink` sends, unless they cannot belong together.
+pub(super) fn pair<'a>(graph: &Graph<'a>, sink: StepId, shuffle: StepId, reads: &Uses<'a>) -> Option<Pairing<'a>> {
     let sink = &graph.steps[sink];
     let groupings: Vec<&Step> =
         reads.readers.iter().map(|&id| &graph.steps[id]).filter(|step| step.kind == Kind::GroupBy).collect();
     let partial =
         sink.parents.first().map(|&id| &graph.steps[id]).filter(|step| step.attribute("mode") == Some("hash"));
-    let feeds_sorted_insert = reads
-        .readers
-        .iter()
-        .flat_map(|&id| &graph.steps[id].children)
-        .any(|&id| graph.steps[id].attribute("Dp Sort State").is_some());
+    // Only a sorted dynamic insert has a Select read `KEY._colN` straight off the shuffle.
+    let first_reader = graph.steps[shuffle].children.first().map(|&id| graph.steps[id].kind);
+    let feeds_sorted_insert = matches!(first_reader, Some(Kind::Select | Kind::Limit));
 
     let mut values: Vec<(u32, &str)> = Vec::new();
     let mut distinct: Vec<(u32, u32, u32)> = Vec::new();
@@ -108,7 +106,14 @@ fn pair_values<'a>(read: &[(u32, &str)], sent: &'a [Item<'a>]) -> Option<Vec<Pai
     if read.len() == columns().count() {
         return Some(columns().map(Paired::Sure).collect());
     }
-    // Some values go unread. Pruning only moves a value forward, so each lies between these two.
+    // Pruning would have removed a column that goes unread, so these values still have their numbers.
+    let unpruned = |&(number, data_type): &(u32, &str)| {
+        sent.get(number as usize).filter(|item| types_agree(item.data_type, data_type)).map(Paired::Sure)
+    };
+    if let Some(paired) = read.iter().map(unpruned).collect::<Option<_>>().filter(|_| columns().count() == sent.len()) {
+        return Some(paired);
+    }
+    // Pruning only moves a value forward, so each lies between the earliest and the latest place that fits.
     let fits = |at: usize, (number, data_type): (u32, &str)| {
         at <= number as usize && types_agree(sent[at].data_type, data_type)
     };

@@ -4,12 +4,14 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::Kind;
+use super::choices::keep_if_any;
 use super::described;
 use super::graph::{Graph, Step, StepId};
 use super::lower::Lowerer;
 use super::shapes::Survey;
 use super::shuffle::position;
 use super::stages::StageId;
+use super::syntax::{Head, Item};
 use super::targets::{Load, Targets};
 use super::wiring::{is_loose_end, walk_order};
 use crate::catalog::Catalog;
@@ -36,7 +38,7 @@ pub(super) struct Reach {
 }
 
 impl Reach {
-    pub fn new(survey: &Survey, live: &[StepId]) -> Self {
+    pub fn new(survey: &Survey, targets: &Targets, live: &[StepId]) -> Self {
         let steps = &survey.graph.steps;
         let mut readers: Vec<Vec<StepId>> = vec![Vec::new(); steps.len()];
         for (&consumer, feed) in &survey.feeds {
@@ -50,7 +52,12 @@ impl Reach {
                 && step.names.iter().any(|name| position(name).is_none())
                 && siblings.any(|sibling| sibling.table_name().is_some())
         };
-        let mut pending: Vec<StepId> = live.iter().copied().filter(|&step| starts_branch(&steps[step])).collect();
+        let is_measure = |item: &Item| matches!(item.term.head, Head::Call { name, .. } if survey.vocabulary.lists("statistics-functions", name));
+        let measures = |step: &Step| {
+            step.kind == Kind::GroupBy && !targets.measured.is_empty() && step.values.iter().any(is_measure)
+        };
+        let mut pending: Vec<StepId> =
+            live.iter().copied().filter(|&step| starts_branch(&steps[step]) || measures(&steps[step])).collect();
         let mut measuring = FxHashSet::default();
         while let Some(step) = pending.pop() {
             if measuring.insert(step) {
@@ -118,7 +125,7 @@ pub(super) fn outputs<'t, 'a>(
     let mut outputs = Vec::new();
     for (table, sinks) in by_table {
         let mut loads: Vec<&Load> = targets.loads.iter().filter(|load| load.table == table).collect();
-        if sinks.iter().any(|&sink| graph.steps[sink].attribute("Write Type").is_some_and(|write| write != "INSERT")) {
+        if sinks.iter().any(|&sink| graph.steps[sink].changes_rows()) {
             loads.truncate(1);
         }
         let groups = distribute(graph, sinks, &loads.iter().map(|load| load.stage).collect::<Vec<_>>());
@@ -158,7 +165,7 @@ fn distribute(graph: &Graph, sinks: Vec<StepId>, moves: &[StageId]) -> Vec<Vec<S
     let mut groups = vec![Vec::new(); moves.len()];
     for sink in sinks {
         let mut possible: Vec<usize> = (0..moves.len()).collect();
-        super::files::keep_if_any(&mut possible, |&at| jobs[at].contains(&graph.stage_of(sink)));
+        keep_if_any(&mut possible, |&at| jobs[at].contains(&graph.stage_of(sink)));
         if let Some(emptiest) = possible.into_iter().min_by_key(|&at| groups[at].len()) {
             groups[emptiest].push(sink);
         }

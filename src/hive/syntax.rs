@@ -113,7 +113,8 @@ pub(super) fn types_agree(one: &str, other: &str) -> bool {
 pub(super) fn items<'a>(mut text: &'a str, arena: &'a Bump) -> &'a [Item<'a>] {
     let mut items = bumpalo::collections::Vec::new_in(arena);
     while !text.is_empty() {
-        let parsed = Syntax { arena, depth: 0 }.item(text).ok();
+        let parsed =
+            [true, false].into_iter().find_map(|closes_char| Syntax { arena, depth: 0, closes_char }.item(text).ok());
         let fits = |item: &Item| item.term.fits(&mut (MAX_TERMS_PER_BYTE * item.text.len() + 1));
         let (rest, item) = parsed.filter(|(_, item)| fits(item)).unwrap_or_else(|| unreadable_item(text));
         items.push(item);
@@ -137,6 +138,8 @@ type Parsed<'a, T = Term<'a>> = IResult<&'a str, T>;
 struct Syntax<'a> {
     arena: &'a Bump,
     depth: usize,
+    /// Up to 2.3, `CAST( x AS CHAR(10)` lacks its last bracket.
+    closes_char: bool,
 }
 
 impl<'a> Syntax<'a> {
@@ -338,7 +341,12 @@ impl<'a> Syntax<'a> {
     /// `x AS decimal(16,2))`.
     fn cast(self, input: &'a str) -> Parsed<'a> {
         let (rest, operand) = self.operand(input)?;
-        let (rest, data_type) = preceded(tag_no_case(" AS "), until_closed).parse(rest)?;
+        let (rest, _) = tag_no_case(" AS ")(rest)?;
+        let (rest, data_type) = match recognize((tag("CHAR("), digit1::<_, Error<_>>, char(')'))).parse(rest) {
+            Ok((rest, data_type)) if self.closes_char => (char(')')(rest)?.0, data_type),
+            Ok(unclosed) => unclosed,
+            Err(_) => until_closed(rest)?,
+        };
         Ok((rest, self.op(Op::Cast(data_type), &[operand])))
     }
 

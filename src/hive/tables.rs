@@ -8,6 +8,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Kind;
+use super::choices::keep_if_any;
 use super::described::{self, Described};
 use super::graph::{Graph, StepId};
 use super::sections::Preamble;
@@ -93,6 +94,8 @@ impl<'a> Binder<'_, 'a> {
     ) -> FxHashMap<StepId, Binding<'a>> {
         let scans: Vec<StepId> = steps.iter().copied().filter(|&step| graph.steps[step].is_table_scan()).collect();
         let printed: FxHashSet<&str> = scans.iter().filter_map(|&scan| graph.steps[scan].attribute("alias")).collect();
+        // UPDATE, DELETE and MERGE read the row ids of their target.
+        let changed_table = graph.steps.iter().find(|step| step.changes_rows()).and_then(|step| step.table_name());
         let mut bindings = FxHashMap::default();
         let mut unaliased = Vec::new();
         for &scan in &scans {
@@ -101,6 +104,9 @@ impl<'a> Binder<'_, 'a> {
             let binding = match step.attribute("alias").filter(|_| step.kind == Kind::Scan) {
                 Some(alias) if holds_literals(alias) => continue,
                 Some(alias) => self.shown(graph, scan, alias, &needs).unwrap_or_else(|| {
+                    if let Some(target) = changed_table.filter(|_| uses.of(scan).columns.contains_key("ROW__ID")) {
+                        return Binding { alias, candidates: vec![self.declared(target)], evidence: Evidence::Plan };
+                    }
                     unaliased.push(scan);
                     self.bind(alias, &needs)
                 }),
@@ -197,7 +203,9 @@ impl<'a> Binder<'_, 'a> {
             return binding(namesakes, Evidence::Schema);
         }
         // A namesake of other types may be the table with an outdated DDL, so it stays a candidate.
-        namesakes.extend(self.by_columns(needs));
+        let mut others = self.by_columns(needs);
+        others.retain(|table| namesakes.is_empty() || self.fits(&table.table.columns, needs, true));
+        namesakes.extend(others);
         binding(namesakes, Evidence::Schema)
     }
 
@@ -281,7 +289,8 @@ impl<'a> Binder<'_, 'a> {
         let tables = self.context.catalog.tables().filter(|table| table.view.is_none() && !table.columns.is_empty());
         let likely = tables.filter(|table| needs.columns.first().is_none_or(|first| has(table, first.0)));
         let mut candidates: Vec<_> = likely.map(|table| self.declared(&table.name)).collect();
-        candidates.retain(|candidate| self.fits(&candidate.table.columns, needs, true));
+        candidates.retain(|candidate| self.fits(&candidate.table.columns, needs, false));
+        keep_if_any(&mut candidates, |candidate| self.fits(&candidate.table.columns, needs, true));
         // That the DDL has one table says nothing of a scan that names no column.
         if candidates.len() == 1 && needs.columns.is_empty() && needs.joins.is_empty() {
             candidates.clear();
@@ -302,9 +311,7 @@ impl<'a> Binder<'_, 'a> {
                 candidates.push(candidate);
             }
         }
-        if candidates.iter().any(|candidate| self.fits(&candidate.table.columns, needs, true)) {
-            candidates.retain(|candidate| self.fits(&candidate.table.columns, needs, true));
-        }
+        keep_if_any(&mut candidates, |candidate| self.fits(&candidate.table.columns, needs, true));
         candidates
     }
 

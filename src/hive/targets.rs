@@ -49,12 +49,13 @@ impl<'a> Targets<'a> {
             let stage = &stages.all[id];
             let Some(work) = stage.work else { continue };
             let is_move = |stage: &StageId| stages.all[*stage].runs("Move Operator").is_some();
+            let leads_to_move = |stage: &StageId| is_move(stage) || stages.all[*stage].children.iter().any(is_move);
             match work.text() {
                 "Fetch Operator" => targets.returns_rows = true,
                 "Move Operator" => match (work.child("tables"), work.child("files")) {
                     (Some(tables), _) => targets.loads.extend(load(id, tables)),
                     // Merging small files moves them too, ahead of the move that counts.
-                    (_, Some(files)) if !stage.children.iter().any(is_move) => {
+                    (_, Some(files)) if !stage.children.iter().any(leads_to_move) => {
                         targets.directories.push((id, files.attribute("destination")))
                     }
                     _ => {}

@@ -7,12 +7,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Kind;
-use super::choices::{self, Choice, Consumers};
-use super::files::{self, keep_if_any};
+use super::choices::{self, Choice, Consumers, keep_if_any};
+use super::files;
 use super::graph::{Graph, Step, StepId, VertexId};
 use super::layout::Width;
 use super::live::Part;
-use super::shapes::Survey;
+use super::narrowing::leaders;
+use super::shapes::{Survey, big_side};
 use super::shuffle;
 use super::syntax::{Item, types_agree};
 
@@ -64,8 +65,8 @@ pub(super) fn connect(survey: &mut Survey, parts: &[Part], live: &[StepId]) {
         let Step { kind, vertex, .. } = graph.steps[producer];
         match wirer.demands.get(&vertex).filter(|_| matches!(kind, Kind::ReduceSink | Kind::HashSink)) {
             // Shared work lets one output feed several joins.
-            Some(&demands) if outputs[&vertex] < demands => Consumers::Any,
-            Some(&demands) if outputs[&vertex] > demands => Consumers::AtMostOne,
+            Some(demands) if outputs[&vertex] < demands.len() => Consumers::Any,
+            Some(demands) if outputs[&vertex] > demands.len() => Consumers::AtMostOne,
             _ => Consumers::One,
         }
     };
@@ -91,8 +92,8 @@ struct Wirer<'w, 'g, 'a> {
     survey: &'w Survey<'g, 'a>,
     graph: &'g Graph<'a>,
     parts: &'w [Part],
-    /// How many consumers read each vertex of Tez or Spark.
-    demands: FxHashMap<VertexId, usize>,
+    /// The consumers of each vertex of Tez or Spark. Those that divide one shuffle count as one.
+    demands: FxHashMap<VertexId, FxHashSet<StepId>>,
 }
 
 impl<'a> Wirer<'_, '_, 'a> {
@@ -103,7 +104,7 @@ impl<'a> Wirer<'_, '_, 'a> {
         let mut source = Source::default();
         for vertex in graph.vertex(graph.stage_of(consumer), name).into_iter().flat_map(|vertex| graph.branches(vertex))
         {
-            *self.demands.entry(vertex).or_default() += 1;
+            self.demands.entry(vertex).or_default().insert(consumer);
             let mut outputs = outputs(graph, vertex);
             keep_if_any(&mut outputs, |&output| graph.steps[output].attribute("outputname") == Some(reader));
             source.branches.push(outputs);
@@ -128,7 +129,7 @@ impl<'a> Wirer<'_, '_, 'a> {
             names.iter().position(|input| input == name).map(|at| names.remove(at));
         }
         names.sort_by_key(|name| vertex_number(name));
-        names.into_iter().map(|name| Source { is_optional, ..self.vertex_source(consumer, name) }).collect()
+        names.into_iter().map(|name| Source { is_optional, ..self.vertex_source(vertex.steps.start, name) }).collect()
     }
 
     /// The input of a reducer that starts with anything but a join.
@@ -145,7 +146,7 @@ impl<'a> Wirer<'_, '_, 'a> {
         for exact in [true, false] {
             let fits = |sink: StepId| {
                 let is_for_join = !is_divided && self.graph.steps[sink].attribute("tag").is_some_and(|tag| tag != "-1");
-                shuffle::pair(self.graph, sink, reads)
+                shuffle::pair(self.graph, sink, consumer, reads)
                     .is_some_and(|pairing| !exact || (pairing.is_exact && !is_for_join))
             };
             // A vertex with one output leaves no choice, and lowering checks that it fits.
@@ -181,7 +182,7 @@ impl<'a> Wirer<'_, '_, 'a> {
             let (mut found, is_cut) = assignments(&candidates, &sources);
             if found.len() > 1 {
                 let has_layout = |sides: &Sides| {
-                    let producers: Vec<StepId> = sides.iter().map(|side| side[0]).collect();
+                    let producers = leaders(sides);
                     !self
                         .survey
                         .layouts(consumer, &producers, |_| Width::default(), strict, Some(1))
@@ -281,11 +282,7 @@ impl<'a> Wirer<'_, '_, 'a> {
         let (step, keys) = (&self.graph.steps[producer], join.sides[side]);
         if step.kind != Kind::ReduceSink {
             let is_big = !matches!(step.kind, Kind::HashSink | Kind::HiddenScan);
-            let big_side = join
-                .attribute("Position of Big Table")
-                .and_then(|side| side.parse().ok())
-                .filter(|_| join.kind != Kind::Join);
-            return big_side.is_none_or(|big: usize| (big == side) == is_big)
+            return big_side(join).is_none_or(|big| (big == side) == is_big)
                 && (!same_keys || self.survey.can_supply(producer, keys));
         }
         let is_renumbered = self.graph.steps_of(join.vertex, Kind::Demux).next().is_some();
@@ -294,9 +291,9 @@ impl<'a> Wirer<'_, '_, 'a> {
             types_agree(own.data_type, key.data_type)
                 && (!same_keys || own.text == key.text || key.text.starts_with("KEY."))
         };
+        let has_keys = step.keys.len() == keys.len() && step.keys.iter().zip(keys).all(agree);
         tag.is_none_or(|tag: usize| tag == side)
-            && step.keys.len() == keys.len()
-            && step.keys.iter().zip(keys).all(agree)
+            && (has_keys || (join.kind == Kind::Join && join.entry.child("keys").is_none()))
     }
 
     /// The optimiser calls the inputs of a join `$hdt$_0`, `$hdt$_1`…, and goes on counting inside each.
@@ -336,12 +333,16 @@ impl Source {
 /// The end of a tree that is no sink.
 pub(super) fn is_loose_end(step: &Step) -> bool {
     step.children.is_empty()
-        && !matches!(step.kind, Kind::ReduceSink | Kind::HashSink | Kind::FileSink | Kind::ListSink | Kind::Ignored)
+        && !matches!(
+            step.kind,
+            Kind::ReduceSink | Kind::HashSink | Kind::FileSink | Kind::ListSink | Kind::Demux | Kind::Ignored
+        )
 }
 
 fn same_sides(one: &Step, other: &Step) -> bool {
-    one.sides.len() == other.sides.len()
-        && one.sides.iter().zip(&other.sides).all(|(one, other)| same_items(one, other))
+    let has_keys = |keys: &&&[Item]| !keys.is_empty();
+    let (one, other) = (one.sides.iter().filter(has_keys), other.sides.iter().filter(has_keys));
+    one.clone().count() == other.clone().count() && one.zip(other).all(|(one, other)| same_items(one, other))
 }
 
 fn same_items(one: &[Item], other: &[Item]) -> bool {
