@@ -25,13 +25,15 @@ const SECRET_WORDS: [&str; 12] = [
 ];
 
 /// Each pattern keeps its first group and masks the rest of the match.
-static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     let name = r"(?:passw(?:or)?d|pwd|secret|token|credential|jaas|user[.-]info|(?:access|account|api|private)[._-]?key|\bsig\b)[\w.-]*";
     let quoted = r#"'(?:[^']|'')*'?|"(?:[^"\\]|\\.)*"?"#;
     [
         // A JAAS configuration is a whole statement with quotes of its own.
         r#"(?i)(jaas[\w.-]*['"]?\s*(?:=|:|->)\s*)[^;\n]*;?"#.to_owned(),
-        format!(r#"(?i)({name}['"]?\s*(?:=|:|->)\s*)(?:{quoted}|[^\s&;,)\]}}]+)"#),
+        format!(r#"(?i)({name}['"]?\s*(?:=|:|->|,Some\()\s*)(?:{quoted}|[^\s&;,)\]}}]+)"#),
+        // Spark's `OPTIONS (password 'x')` needs no sign between the two.
+        format!(r#"(?i)({name}['"]?\s+)(?:{quoted})"#),
         r"(?i)(://[^/\s:@]*:|jdbc:oracle:\w+:[^/\s@]+/)[^\s@/]+(?<end>@)".to_owned(),
         // The key is some later argument, and unquoted literals give no way to tell where it ends.
         r"(?i)(aes_?(?:en|de)crypt[(,][^,\n]*,\s*)[^\n]*".to_owned(),
@@ -55,7 +57,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Spares nearly all text the cost of compiling the patterns.
 fn may_hold_secret(text: &str) -> bool {
-    if !text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'>' | b',')) {
+    if !text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'>' | b',' | b'\'' | b'"')) {
         return false;
     }
     let lower = text.to_ascii_lowercase();
@@ -80,6 +82,8 @@ mod tests {
             "s3a://AKIA:canary@bucket/path",
             "jdbc:oracle:thin:scott/canary@db:1521:orcl",
             "https://account.blob.core.windows.net/c?sv=1&sig=canary",
+            "SetCommand (fs.s3a.secret.key,Some(canary))",
+            "OPTIONS (url 'jdbc:h2:x', password 'canary')",
             "aes_encrypt(name, canary, GCM)",
         ] {
             assert!(!mask(text).contains("canary"), "{}", mask(text));

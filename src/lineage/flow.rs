@@ -46,12 +46,24 @@ impl Edge<'_> {
 pub(super) struct Flows<'p, 'a> {
     plan: &'p Plan<'a>,
     flows: Vec<Option<Flow<'a>>>,
-    scratch: Vec<Edge<'a>>,
+    /// For each stored column, whether anything is computed from it.
+    computed_with: Vec<bool>,
+    /// The edges of the expression being visited, in the order of its arguments.
+    edges: Vec<Edge<'a>>,
+    /// For each stored column, where its first edge may be in `edges`.
+    first_edge: Vec<u32>,
 }
 
 impl<'p, 'a> Flows<'p, 'a> {
     pub fn new(plan: &'p Plan<'a>) -> Self {
-        Self { plan, flows: vec![None; plan.expr_ids().len()], scratch: Vec::new() }
+        let count = plan.expr_ids().len();
+        Self {
+            plan,
+            flows: vec![None; count],
+            computed_with: vec![false; count],
+            edges: Vec::new(),
+            first_edge: vec![0; count],
+        }
     }
 
     /// The flow of an expression that has been visited.
@@ -59,9 +71,18 @@ impl<'p, 'a> Flows<'p, 'a> {
         self.flows[id.index()].unwrap_or_default()
     }
 
+    pub fn is_visited(&self, id: ExprId) -> bool {
+        self.flows[id.index()].is_some()
+    }
+
+    /// Whether a visited expression does more with the stored column `id` than pass it on.
+    pub fn is_computed_with(&self, id: ExprId) -> bool {
+        self.computed_with[id.index()]
+    }
+
     /// Works out the flow of `id`, whose arguments have been visited.
     pub fn visit(&mut self, id: ExprId) {
-        if self.flows[id.index()].is_none() {
+        if !self.is_visited(id) {
             self.flows[id.index()] = Some(self.compute(id));
         }
     }
@@ -112,7 +133,7 @@ impl<'p, 'a> Flows<'p, 'a> {
             _ => false,
         };
         let mut inner_shape = TransformType::Constant;
-        self.scratch.clear();
+        self.edges.clear();
         for (position, &arg) in args.iter().enumerate() {
             let flow = self.of(arg);
             let role = role_of_argument(op, position, args.len());
@@ -134,24 +155,29 @@ impl<'p, 'a> Flows<'p, 'a> {
                     }
                     _ => {}
                 }
-                self.scratch.push(edge);
+                self.computed_with[edge.stored.index()] |= role != Role::Identity;
+                self.add(edge);
             }
-        }
-        if args.len() > 1 {
-            self.scratch.sort_by_key(|edge| (edge.stored, edge.path));
-            self.scratch.dedup_by(|later, first| {
-                let same = (later.stored, later.path) == (first.stored, first.path);
-                if same {
-                    first.absorb(later);
-                }
-                same
-            });
         }
         let line = match (op, args) {
             (Op::Via(_) | Op::Witnessed(_) | Op::Inferred(_), &[inner]) => self.of(inner).line,
             _ => 0,
         };
-        Flow { edges: plan.list(&self.scratch), gaps: plan.list(&gaps), shape: shape_of(op, inner_shape), line }
+        Flow { edges: plan.list(&self.edges), gaps: plan.list(&gaps), shape: shape_of(op, inner_shape), line }
+    }
+
+    fn add(&mut self, edge: Edge<'a>) {
+        let first = &mut self.first_edge[edge.stored.index()];
+        if self.edges.get(*first as usize).is_none_or(|known| known.stored != edge.stored) {
+            *first = self.edges.len() as u32;
+        }
+        match self.edges[*first as usize..]
+            .iter_mut()
+            .find(|known| known.stored == edge.stored && known.path == edge.path)
+        {
+            Some(known) => known.absorb(&edge),
+            None => self.edges.push(edge),
+        }
     }
 }
 

@@ -11,6 +11,8 @@ use crate::plan::{Dataset, Field, NodeId, Op, Plan, Scan};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Use {
     None,
+    /// It is evaluated, but reaches no output and no condition.
+    Incidental,
     Indirect,
     Value,
 }
@@ -25,9 +27,14 @@ struct TableUse<'p, 'a> {
 
 /// The inputs behind `nodes`. With `has_gaps`, a column that seems unused may be used where the plan is unclear.
 pub(super) fn collect<'a>(plan: &Plan<'a>, flows: &Flows<'_, 'a>, nodes: &[NodeId], has_gaps: bool) -> Vec<Input> {
-    let mut uses = vec![Use::None; plan.expr_ids().len()];
+    let mut uses: Vec<_> =
+        plan.expr_ids().map(|id| if flows.is_computed_with(id) { Use::Incidental } else { Use::None }).collect();
     let conditions = nodes.iter().map(|&node| (plan[node].operator.row_expressions(), Use::Indirect));
-    for (exprs, kind) in conditions.chain(plan.roots.iter().map(|&root| (plan[root].output, Use::Value))) {
+    for (exprs, kind) in [(&plan.also_read[..], Use::Incidental)]
+        .into_iter()
+        .chain(conditions)
+        .chain(plan.roots.iter().map(|&root| (plan[root].output, Use::Value)))
+    {
         for edge in exprs.iter().flat_map(|&id| flows.of(id).edges) {
             uses[edge.stored.index()] = kind;
         }
@@ -48,7 +55,9 @@ impl<'p, 'a> TableUse<'p, 'a> {
         self.reads_unknown_columns |= scan.hides_columns || (has_gaps && !scan.pruned);
         for &id in &scan.columns {
             if let Op::Stored { field: Field::Name(name), .. } = plan[id].op
-                && (scan.pruned || uses[id.index()] != Use::None || scan.also_read.contains(&id))
+                && (uses[id.index()] != Use::None
+                    || scan.also_read.contains(&id)
+                    || (scan.pruned && (has_gaps || !scan.incidental.contains(&id))))
             {
                 let known = self.read.entry(name).or_insert(Use::None);
                 *known = uses[id.index()].max(*known);

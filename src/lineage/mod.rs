@@ -27,6 +27,16 @@ pub fn trace(plan: &Plan, redact_literals: bool) -> Record {
         record.outputs.push(outputs::OutputBuilder { plan, flows: &flows, redact_literals }.build(root, &nodes));
         all_nodes.append(&mut nodes);
     }
+    if !plan.also_read.is_empty() {
+        let mut walk = Walk::new(plan);
+        for &expr in plan.also_read.iter().filter(|&&expr| !flows.is_visited(expr)).collect::<Vec<_>>() {
+            walk.visit(plan, Item::Expr(expr), |item| {
+                if let Item::Expr(expr) = item {
+                    flows.visit(expr)
+                }
+            });
+        }
+    }
     all_nodes.sort_unstable();
     all_nodes.dedup();
 

@@ -63,6 +63,8 @@ pub struct Plan<'a> {
     pub line: u32,
     /// One [`Operator::Write`] or [`Operator::Query`] for each output.
     pub roots: Vec<NodeId>,
+    /// Expressions that are evaluated although they decide no value and no row, as the keys of `DISTRIBUTE BY` are.
+    pub also_read: Vec<ExprId>,
     /// What the user should know, beyond the gaps.
     pub warnings: Vec<String>,
     /// What the passes of `restore` did, and where.
@@ -79,6 +81,7 @@ impl<'a> Plan<'a> {
             exprs: Vec::new(),
             line: 0,
             roots: Vec::new(),
+            also_read: Vec::new(),
             warnings: Vec::new(),
             restorations: Vec::new(),
         }

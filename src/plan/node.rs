@@ -141,6 +141,8 @@ pub struct Scan<'a> {
     pub filters: Vec<ExprId>,
     /// Those of `columns` that the source evaluates although no value or condition uses them, as for a watermark.
     pub also_read: Vec<ExprId>,
+    /// Those of `columns` that even a pruned scan emits whether or not they are used, as Spark does partition columns.
+    pub incidental: Vec<ExprId>,
     /// All the table's columns, where known.
     pub declared: Option<&'a [&'a str]>,
     /// Whether the engine cut the scan down to the columns that are used, so that each of them counts as read.
@@ -159,6 +161,7 @@ impl<'a> Scan<'a> {
             columns: Vec::new(),
             filters: Vec::new(),
             also_read: Vec::new(),
+            incidental: Vec::new(),
             declared: None,
             pruned: false,
             hides_columns: false,

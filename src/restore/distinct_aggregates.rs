@@ -11,6 +11,15 @@ use super::uncast;
 use crate::plan::{Expr, ExprId, Infix, Literal, Op, Plan};
 
 pub(super) fn run(plan: &mut Plan) {
+    // The rewrite makes `count(*)` null where there are no rows, and mends that with a `coalesce`.
+    for id in plan.expr_ids() {
+        if let Expr { op: Op::Function("coalesce"), args: &[first, _] } = plan[id]
+            && let Expr { op: Op::Aggregate { name: "first", filtered: true, .. }, args: &[.., filter] } = plan[first]
+            && picks_grouping_set(plan, filter)
+        {
+            super::replace(plan, id, first, "aggregate taken out of a distinct rewrite");
+        }
+    }
     for id in plan.expr_ids() {
         let Expr { op: Op::Aggregate { name, filtered, phase, .. }, args } = plan[id] else { continue };
         let (values, filter) = args.split_at(args.len().saturating_sub(usize::from(filtered)));

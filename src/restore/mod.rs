@@ -8,6 +8,7 @@ mod distinct_aggregates;
 mod folded_columns;
 mod implicit_casts;
 mod null_checks;
+mod null_safe_keys;
 mod pins;
 mod runtime_filters;
 mod split_aggregates;
@@ -34,6 +35,7 @@ pub fn undo_optimiser<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
     wrappers::run(plan);
     runtime_filters::run(plan);
     folded_columns::run(plan, catalog);
+    null_safe_keys::run(plan);
     // After folding, which gives joins their keys back.
     null_checks::run(plan);
     implicit_casts::run(plan, catalog);

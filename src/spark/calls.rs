@@ -6,9 +6,10 @@ use nom::character::complete::char;
 use nom::combinator::opt;
 
 use super::expression::{Reader, Stops};
+use super::row::Opening;
 use super::syntax::{Parsed, arguments, bracketed, fail, is_word_char};
 use crate::grammar::FunctionClass;
-use crate::plan::{Expr, ExprId, Literal, Op, Phase, Unary};
+use crate::plan::{Expr, ExprId, GapCode, Infix, Literal, Op, Phase, Unary};
 
 /// What stands before the name of an aggregate function in each phase but the last.
 const PHASE_PREFIXES: [&str; 3] = ["partial_", "merge_", "finalmerge_"];
@@ -30,6 +31,7 @@ impl<'a> Reader<'_, '_, 'a> {
         let vocabulary = self.lowering.plan.vocabulary();
         match name {
             "cast" | "ansi_cast" | "try_cast" => return self.cast(rest),
+            "outer" => return self.outer(rest),
             "named_struct" | "struct" => {
                 if let Ok(parsed) = self.named_struct(rest) {
                     return Ok(parsed);
@@ -49,7 +51,7 @@ impl<'a> Reader<'_, '_, 'a> {
         args.retain(|&arg| !self.is_setting(arg));
         let plan = &mut self.lowering.plan;
         let expr = match (vocabulary.function(name).map_or(name, |known| &known.name), &args[..]) {
-            ("outer" | "static_invoke" | "invoke" | "generatorouter", &[inner]) => inner,
+            ("static_invoke" | "invoke" | "generatorouter", &[inner]) => inner,
             ("isnull", &[operand]) => plan.unary(Unary::IsNull, operand),
             ("isnotnull", &[operand]) => plan.unary(Unary::IsNotNull, operand),
             ("lambdafunction", [body, variables @ .., _hidden]) => {
@@ -70,6 +72,16 @@ impl<'a> Reader<'_, '_, 'a> {
         let is_column = |&&setting: &&ExprId| !matches!(plan[setting].op, Op::Literal(_) | Op::Function("map"));
         let args: Vec<_> = settings.iter().filter(is_column).chain(plan[call].args).copied().collect();
         Ok((rest, plan.call(class, &args)))
+    }
+
+    /// `user_id#3)`, a column of the enclosing query. It cannot be one that this query's own lists omit.
+    fn outer(&mut self, input: &'a str) -> Parsed<'a, ExprId> {
+        let gap = self.lowering.plan.gap(GapCode::UnresolvedColumn, "a column of the enclosing query is not printed");
+        let own = std::mem::replace(&mut self.lowering.openings, vec![Opening::Gap(gap)]);
+        let parsed = self.expression(input, Stops::ARGUMENT);
+        self.lowering.openings = own;
+        let (rest, column) = parsed?;
+        Ok((char(')')(rest)?.0, column))
     }
 
     /// `total#5 as decimal(16,2))`.
@@ -145,6 +157,19 @@ impl<'a> Reader<'_, '_, 'a> {
         {
             plan[expr].args = &args[..offsets];
         }
+    }
+
+    /// `pivotfirst(key, value, a, b)[1]` is the value where the key is `b`.
+    pub fn pivoted(&mut self, array: ExprId, index: ExprId) -> Option<ExprId> {
+        let plan = &mut self.lowering.plan;
+        let Expr { op: Op::Aggregate { name: "pivotfirst", .. }, args: [key, value, options @ ..] } =
+            plan[plan.resolve(array)]
+        else {
+            return None;
+        };
+        let Op::Literal(Literal::Number(index)) = plan[index].op else { return None };
+        let matches = plan.infix(*key, Infix::Eq, *options.get(index.parse::<usize>().ok()?)?);
+        Some(plan.expr(Op::Case, &[matches, *value]))
     }
 
     /// Makes the call `expr` an aggregate, which its place proves it to be.

@@ -46,7 +46,7 @@ impl<'a> Tree<'a> {
             }
             if text.starts_with("Subquery:") {
                 owner = None;
-                if lines.clone().next().is_some_and(|(root, _)| !root.is_empty() && !root.starts_with("Subquery:")) {
+                if lines.next_with_text().is_some_and(|root| !root.starts_with("Subquery:") && !root.starts_with('(')) {
                     if let Some(id) = subquery_id(text) {
                         self.subqueries.entry(id).or_insert(self.nodes.len());
                     }

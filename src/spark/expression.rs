@@ -81,9 +81,9 @@ impl<'r, 'l, 'a> Reader<'r, 'l, 'a> {
         starts.zip(ends).filter_map(|(start, end)| self.text.get(start..end))
     }
 
-    /// Whether the offset `end` is not past the start of `input`.
-    pub fn ends_before(&self, end: usize, input: &str) -> bool {
-        end <= self.offset(input)
+    /// Whether the byte just before `rest` is part of a reference.
+    pub fn follows_reference(&self, rest: &str) -> bool {
+        self.references_between(self.text, rest).last().is_some_and(|last| last.end >= self.offset(rest))
     }
 
     /// The reference that `input` starts with.
@@ -128,7 +128,11 @@ impl<'r, 'l, 'a> Reader<'r, 'l, 'a> {
         // An id makes it the name of a column that no line defines, or of a Python function's result.
         let Ok((after, id)) = id(rest) else { return Ok((rest, expr)) };
         let printed = Printed { name: &input[..input.len() - rest.len()], id };
-        let is_python_call = matches!(self.lowering.plan[expr].op, Op::Function(_)) && !self.lowering.hides_results();
+        let may_be_hidden = match self.references_between(input, rest) {
+            [] => !self.lowering.openings.is_empty(),
+            _ => self.lowering.hides_results(),
+        };
+        let is_python_call = matches!(self.lowering.plan[expr].op, Op::Function(_)) && !may_be_hidden;
         Ok((after, if is_python_call { expr } else { self.lowering.reference(printed).expr }))
     }
 
@@ -186,7 +190,9 @@ impl<'r, 'l, 'a> Reader<'r, 'l, 'a> {
             self.method(rest, expr)
         } else if let Some(rest) = input.strip_prefix('[') {
             let (rest, index) = self.expression(rest, Stops::At(&["]"]))?;
-            Ok((char(']')(rest)?.0, self.lowering.plan.expr(Op::Index, &[expr, index])))
+            let element =
+                self.pivoted(expr, index).unwrap_or_else(|| self.lowering.plan.expr(Op::Index, &[expr, index]));
+            Ok((char(']')(rest)?.0, element))
         } else if let Ok((rest, descending)) = sort_order(input) {
             self.read_sort_key = true;
             Ok((rest, if descending { self.lowering.plan.unary(Unary::Descending, expr) } else { expr }))

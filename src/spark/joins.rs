@@ -64,8 +64,7 @@ impl<'a> Lowering<'_, 'a> {
         let mut terms: Vec<_> = pairs.map(|(&left, &right)| self.plan.infix(left, Infix::Eq, right)).collect();
         terms.append(&mut join.conditions);
         let condition = self.plan.all_of(&terms);
-        let is_cut = tree.formatted && join.kind.is_none() && tree.nodes[index].fields.is_empty();
-        let kind = join.kind.unwrap_or(if is_cut { JoinKind::Full } else { JoinKind::Inner });
+        let kind = join.kind.unwrap_or(JoinKind::Inner);
 
         let emitted =
             if matches!(kind, JoinKind::Semi | JoinKind::Anti) || join.exists.is_some() { &sides[..1] } else { &sides };

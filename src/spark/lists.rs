@@ -130,16 +130,15 @@ impl<'a> Reader<'_, '_, 'a> {
             return None;
         }
         let (rest, printed) = attribute(input).ok()?;
-        let ends_in_reference =
-            self.references_between(input, rest).last().is_some_and(|last| last.attribute.id == printed.id);
-        let is_one_name = !ends_in_reference && arguments(printed.name).nth(1).is_none_or(|_| items == Items::Named);
+        let is_one_name =
+            !self.follows_reference(rest) && (items == Items::Named || arguments(printed.name).nth(1).is_none());
         // `sum(CAST(a AS INT))#5` is one name; `(a#1 + 1) AS b#5` is a definition.
         let defines = printed
             .name
             .match_indices(" AS ")
             .any(|(at, _)| open_brackets(&printed.name[..at]) <= 0 && !printed.name.starts_with("__pivot_"));
         let is_call = items == Items::Plain && printed.name.ends_with(')') && !self.lowering.hides_results();
-        (is_one_name && !defines && !is_call).then_some((rest, printed))
+        (is_one_name && !defines && !is_call && open_brackets(printed.name) == 0).then_some((rest, printed))
     }
 
     /// An item of a projection ends in ` AS name#id`, whatever its literals hold.
@@ -147,11 +146,8 @@ impl<'a> Reader<'_, '_, 'a> {
         for (at, _) in input.match_indices(" AS ") {
             if let Ok((rest, printed)) = attribute(&input[at + 4..])
                 && (rest.starts_with(", ") || rest.starts_with(']'))
-                && self.references_between(&input[at..], rest).last().is_none_or(|last| last.attribute.id != printed.id)
-                && self
-                    .references_between(input, &input[at..])
-                    .last()
-                    .is_none_or(|last| self.ends_before(last.end, &input[at..]))
+                && !self.follows_reference(rest)
+                && !self.follows_reference(&input[at + 1..])
             {
                 let value = self.salvage(input, &input[at..]);
                 return Ok((rest, self.lowering.define(printed, value)));
@@ -170,6 +166,7 @@ impl<'a> Reader<'_, '_, 'a> {
                 && (self.lowering.may_hold_column(piece) || (!self.lowering.openings.is_empty() && has_id()))
         });
         let mut args: Vec<_> = references.iter().map(|reference| reference.attribute.expr).collect();
+        args.sort_unstable();
         args.dedup();
         let plan = &mut self.lowering.plan;
         if may_hide_column || text.ends_with("...") {
@@ -178,7 +175,10 @@ impl<'a> Reader<'_, '_, 'a> {
             return plan.expr(Op::Unknown(gap), &args);
         }
         args.push(plan.expr(Op::Variable("…"), &[]));
-        let name = text.split_once('(').map(|(name, _)| name).filter(|name| name.chars().all(is_word_char));
-        plan.expr(Op::Function(name.unwrap_or_default()), &args)
+        let name = text
+            .split_once('(')
+            .map(|(name, _)| name)
+            .filter(|name| !name.is_empty() && name.chars().all(is_word_char));
+        plan.expr(Op::Function(name.unwrap_or("?")), &args)
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Lowering<'l, 'a> {
     /// The row of each printed operator that has been lowered.
     pub rows: Vec<Option<Row<'a>>>,
     pub bindings: FxHashMap<u64, Binding<'a>>,
-    pub lowest_id: u64,
+    pub lowest_id: Option<u64>,
     /// Where the current operator's undefined ids may come from.
     pub openings: Vec<Opening<'a>>,
     pub hidden: Hidden<'a>,
@@ -51,7 +51,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             catalog,
             rows: vec![None; tree.nodes.len()],
             bindings: FxHashMap::with_capacity_and_hasher(tree.nodes.len() * 2, Default::default()),
-            lowest_id: u64::MAX,
+            lowest_id: None,
             openings: Vec::new(),
             hidden: Hidden::default(),
             masked_ids: None,
@@ -158,7 +158,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
     fn lower(&mut self) -> Row<'a> {
         let node = &self.tree.nodes[self.index];
         let Some(kind) = node.kind else { return self.unknown_operator() };
-        if self.tree.formatted && node.title.is_none() && needs_details(kind) {
+        if self.tree.formatted && !self.has_details(kind) {
             return self.missing_details(kind);
         }
         match kind {
@@ -183,9 +183,14 @@ impl<'l, 'a> Lowering<'l, 'a> {
             Kind::Sort => self.sort(),
             Kind::TopN => self.top_n(),
             Kind::Limit => self.pass(Operator::Limit),
-            Kind::Exchange | Kind::Pass | Kind::Alias | Kind::Subquery | Kind::RuntimeSubquery | Kind::Cte => {
-                self.pass(Operator::Pass)
+            Kind::Exchange | Kind::Pass => {
+                let input = self.input();
+                if input.logical || (kind == Kind::Exchange && self.tree.arguments(self.index).contains(", RE")) {
+                    self.note_keys(input);
+                }
+                self.emit_over(Operator::Pass, input)
             }
+            Kind::Alias | Kind::Subquery | Kind::RuntimeSubquery | Kind::Cte => self.pass(Operator::Pass),
             Kind::Adaptive => {
                 let input = self.input();
                 let input = self.complete(input, "Output");
@@ -208,9 +213,32 @@ impl<'l, 'a> Lowering<'l, 'a> {
         }
     }
 
+    /// Notes the columns in the current operator's arguments as read. `DISTRIBUTE BY` and `SORT BY` need theirs,
+    /// although they do not decide which rows there are.
+    pub fn note_keys(&mut self, input: Row<'a>) {
+        self.enter(&[input]);
+        let keys = self.find_references(self.tree.arguments(self.index));
+        self.plan.also_read.extend(keys.iter().map(|key| key.attribute.expr));
+    }
+
     pub fn pass(&mut self, operator: Operator<'a>) -> Row<'a> {
         let input = self.input();
         self.emit_over(operator, input)
+    }
+
+    /// Whether the current operator's block is there, down to the last field that its row depends on.
+    fn has_details(&self, kind: Kind) -> bool {
+        let has_any = |keys: &[&str]| keys.iter().any(|key| self.tree.field(self.index, key).is_some());
+        let node = &self.tree.nodes[self.index];
+        match kind {
+            Kind::Exchange | Kind::Pass | Kind::Adaptive | Kind::Limit | Kind::Union | Kind::WithCte => true,
+            Kind::Join => has_any(&["Join condition", "Arguments"]),
+            Kind::Aggregate => {
+                has_any(&["Results", "Arguments"]) || (node.name.starts_with("Comet") && has_any(&["Functions"]))
+            }
+            Kind::Window | Kind::Generate | Kind::Expand | Kind::Python | Kind::Script => has_any(&["Arguments"]),
+            _ => node.title.is_some(),
+        }
     }
 
     fn missing_details(&mut self, kind: Kind) -> Row<'a> {
@@ -255,9 +283,4 @@ impl<'l, 'a> Lowering<'l, 'a> {
         let root = self.plan.add(Operator::Query(names), "Result", &[row.node], &values);
         self.plan.roots.push(root);
     }
-}
-
-/// Whether an operator of a formatted plan means anything without its block.
-fn needs_details(kind: Kind) -> bool {
-    !matches!(kind, Kind::Exchange | Kind::Pass | Kind::Adaptive | Kind::Limit | Kind::Union | Kind::WithCte)
 }

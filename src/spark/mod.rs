@@ -137,8 +137,11 @@ impl<'a> Trees<'a> {
         plan_info: &'a [InfoNode],
     ) -> Option<Statement<'a>> {
         // The optimised plan prints what aggregates compute, which a one-line physical plan does not.
-        let optimized = self.optimized.as_ref().filter(|tree| self.physical.is_some() || tree.is_whole());
-        let running = optimized.or(self.physical.as_ref()).or(self.analyzed.as_ref()).or(self.optimized.as_ref())?;
+        // Without the last section the text is cut, and so may the one before it be.
+        let running = match &self.physical {
+            Some(physical) => self.optimized.as_ref().unwrap_or(physical),
+            None => self.analyzed.as_ref().or(self.optimized.as_ref())?,
+        };
         let form = match self {
             Self { is_codegen: true, .. } => "codegen",
             Self { analyzed: Some(_), .. } => "extended",

@@ -29,7 +29,8 @@ impl<'a> Lowering<'_, 'a> {
 
     fn projection(&mut self, input: Row<'a>, text: &'a str) -> Row<'a> {
         if text.is_empty() {
-            return self.emit(Operator::Project, &[input], &[]);
+            // Spark leaves out an empty list, which looks the same as a line that is cut.
+            return Row { openings: input.openings, ..self.emit(Operator::Project, &[input], &[]) };
         }
         let (list, _) = self.list(text, Items::Named);
         self.hidden.note_order(&list.items);
@@ -96,10 +97,12 @@ impl<'a> Lowering<'_, 'a> {
         let text = self.tree.arguments(self.index);
         let is_global = text.rsplit_once(']').is_some_and(|(_, flags)| flags.starts_with(", true"));
         if !is_global && !self.hidden.is_active() {
+            self.note_keys(input);
             return self.emit_over(Operator::Pass, input);
         }
         self.enter(&[input]);
         let (keys, _) = self.values(text, Items::Plain);
+        self.plan.also_read.extend(&keys);
         let operator = if is_global { Operator::Sort(self.plan.list(&keys)) } else { Operator::Pass };
         self.emit_over(operator, input)
     }

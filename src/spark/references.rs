@@ -91,7 +91,8 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn subquery(&mut self, root: Option<usize>, has_value: bool) -> ExprId {
-        let Some(row) = root.and_then(|root| self.rows[root]) else {
+        let Some(row) = root.and_then(|root| self.rows[root]).filter(|row| !has_value || !row.attributes.is_empty())
+        else {
             return self.plan.unknown(GapCode::CutShort, "the plan of a subquery is missing");
         };
         let values = if has_value { self.by_position(row) } else { Vec::new() };

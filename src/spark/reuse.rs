@@ -17,7 +17,8 @@ impl<'a> Lowering<'_, 'a> {
         let is_listed =
             |head: &str| !head.contains("Exchange") && !head.contains("StorageLevel") && !head.contains("CachedRDD");
         let listed = find_attributes(text).filter(|(head, ..)| is_listed(head));
-        listed.map_or(List { items: Vec::new(), omitted: Omitted::Nothing }, |(_, list, _)| list)
+        let omitted = if text.starts_with('[') { Omitted::Rest } else { Omitted::Nothing };
+        listed.map_or(List { items: Vec::new(), omitted }, |(_, list, _)| list)
     }
 
     /// Emits the columns of `source` under the ids of `listed`, each inside `mark` if there is one.

@@ -74,7 +74,7 @@ impl<'a> Lowering<'_, 'a> {
     pub fn bind_all(&mut self, attributes: &[Attribute<'a>]) {
         for attribute in attributes {
             if let Some(id) = attribute.id {
-                self.lowest_id = self.lowest_id.min(id);
+                self.lowest_id = Some(self.lowest_id.map_or(id, |lowest| lowest.min(id)));
                 self.bindings.insert(id, Binding { name: attribute.name, expr: attribute.expr });
             }
         }
@@ -205,7 +205,7 @@ impl<'a> Lowering<'_, 'a> {
     /// Whether `text` has an id that is as high as those of this plan's columns. A lower one must be a literal's.
     pub fn may_hold_column(&self, text: &str) -> bool {
         let mut ids = memchr::memchr_iter(b'#', text.as_bytes()).filter_map(|at| id(&text[at..]).ok());
-        ids.any(|(_, id)| id.is_some_and(|id| id >= self.lowest_id))
+        ids.any(|(_, id)| id.is_some_and(|id| id >= self.lowest_id.unwrap_or_default()))
     }
 
     /// What `id` stands for, noting that an operator uses it.

@@ -92,6 +92,7 @@ impl<'a> Lowering<'_, 'a> {
         let row = Row { openings: self.plan.list(opening.as_slice()), ..self.row_of(node, &columns.items, is_logical) };
         if !is_logical {
             self.read_scan_filters(node, text);
+            self.note_partition_columns(node, row.attributes);
         }
         row
     }
@@ -117,7 +118,8 @@ impl<'a> Lowering<'_, 'a> {
             (Omitted::Count(count), _) => first_id.checked_add((columns.items.len() + count) as u64),
             (_, partition) => partition.and_then(|partition| partition.id),
         };
-        let omitted = self.omitted_names(node, columns, partitions);
+        let is_cut_short = columns.omitted == Omitted::Rest && !is_logical;
+        let omitted = self.omitted_names(node, columns, partitions).filter(|_| !is_cut_short);
         // A Hive scan takes over the order of the select list, so the rest of its columns may be in any order.
         let is_in_order = is_logical || !self.tree.nodes[self.index].rest.contains("HiveTableRelation");
         let gap = self.omission(columns.omitted);
@@ -224,6 +226,24 @@ impl<'a> Lowering<'_, 'a> {
         let known =
             columns.iter().find(|&&id| self.plan.name(id).is_some_and(|own| own.eq_ignore_ascii_case(name))).copied();
         known.unwrap_or_else(|| self.plan.stored(node, Field::Name(name)))
+    }
+
+    /// A file scan ends its row with all the partition columns, used or not. `ReadSchema` has only the others.
+    fn note_partition_columns(&mut self, node: NodeId, columns: &[Attribute<'a>]) {
+        let Some(schema) = self.tree.property(self.index, "ReadSchema").filter(|schema| schema.ends_with('>')) else {
+            return;
+        };
+        let is_in_files = |name: &str| {
+            schema.rmatch_indices(':').any(|(at, _)| {
+                let before = schema[..at].trim_end_matches('`').as_bytes();
+                before.len() >= name.len() && before[before.len() - name.len()..].eq_ignore_ascii_case(name.as_bytes())
+            })
+        };
+        let partitions =
+            columns.iter().rev().take_while(|column| !is_in_files(column.name)).map(|column| column.expr).collect();
+        if let Some(scan) = self.plan.scan_mut(node) {
+            scan.incidental = partitions;
+        }
     }
 
     /// The conditions that only the scan shows. A `Filter` above repeats the others.

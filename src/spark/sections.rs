@@ -114,6 +114,13 @@ impl<'a> Section<'a> {
     }
 }
 
+impl<'a> Lines<'a> {
+    /// The next line that is not empty, without moving on.
+    pub fn next_with_text(&self) -> Option<&'a str> {
+        self.clone().map(|(text, _)| text).find(|text| !text.is_empty())
+    }
+}
+
 impl<'a> Iterator for Lines<'a> {
     type Item = (&'a str, u32);
 

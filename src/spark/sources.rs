@@ -54,7 +54,7 @@ impl<'a> ScanText<'a> {
                 let head = if tree.formatted {
                     tree.nodes[index].rest
                 } else {
-                    text.split(" HiveTableRelation").next().unwrap_or(text)
+                    text.split_once(" HiveTableRelation").map_or("", |(head, _)| head)
                 };
                 Self { head, columns: List { items: Vec::new(), omitted }, tail: text }
             }
@@ -96,7 +96,7 @@ impl<'a> Sources<'a> {
     /// What the scan at `index` reads.
     pub fn of(&self, tree: &Tree<'a>, index: usize, text: &ScanText<'a>) -> Source<'a> {
         let source = self.printed(tree, index, text);
-        if source != Source::Unnamed {
+        if !matches!(source, Source::Unnamed | Source::Table { location: None, .. }) {
             return source;
         }
         let ids = || text.columns.items.iter().filter_map(|column| column.id);
@@ -105,9 +105,10 @@ impl<'a> Sources<'a> {
             _ => None,
         };
         let found = ids().find_map(|id| self.by_id.get(&id)).or(omitted.map(|(_, source)| source));
-        match (found, &self.without_columns[..]) {
-            (Some(source), _) | (None, [source]) => *source,
-            _ => Source::Unnamed,
+        match (source, found, &self.without_columns[..]) {
+            (Source::Table { name, .. }, Some(&Source::Table { location, .. }), _) => Source::Table { name, location },
+            (Source::Unnamed, Some(source), _) | (Source::Unnamed, None, [source]) => *source,
+            _ => source,
         }
     }
 
@@ -171,11 +172,12 @@ impl<'a> Sources<'a> {
     /// The table in a `CatalogTable(` block, or the first name in backquotes.
     pub fn catalog_table(&self, text: &'a str) -> Option<&'a str> {
         if let Some(block) = after(text, "CatalogTable(") {
-            let entry = |key| after(block, key).and_then(|rest| rest.lines().next());
+            let entry = |key| after(block, key).and_then(|rest| Some(rest.split_once('\n')?.0));
             let parts = [entry("\nCatalog: "), entry("\nDatabase: "), Some(entry("\nTable: ")?)];
             return Some(self.table_name(&parts.into_iter().flatten().collect::<Vec<_>>()));
         }
-        let (_, parts) = quoted_name(&text[text.find('`')?..]).ok()?;
+        // Something always follows the name, unless the text is cut within it.
+        let (_, parts) = quoted_name(&text[text.find('`')?..]).ok().filter(|(rest, _)| rest.starts_with(','))?;
         Some(self.table_name(&parts))
     }
 

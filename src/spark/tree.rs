@@ -100,18 +100,9 @@ impl<'a> Tree<'a> {
         (node.kind == Some(Kind::Housekeeping)).then_some(node.name)
     }
 
-    /// Whether every branch goes down to a scan, as far as the last line tells.
-    pub fn is_whole(&self) -> bool {
-        let ends_in_leaf = self
-            .nodes
-            .last()
-            .is_some_and(|last| matches!(last.kind, Some(Kind::Relation | Kind::Scan | Kind::Rdd | Kind::Values)));
-        ends_in_leaf && self.nodes.iter().all(|node| !node.lacks_child)
-    }
-
     /// Reads the tree whose root is the next line.
     pub(super) fn read_operators(&mut self, section: Section<'a>, lines: &mut Lines<'a>, grammar: &Grammar<Kind>) {
-        let Some((root, line)) = lines.next() else { return };
+        let Some((root, line)) = lines.find(|(text, _)| !text.is_empty()) else { return };
         let root = self.push(root.trim_start(), line, None, grammar);
         let mut open = vec![Open { index: root, column: 0, has_last_child: false }];
         // The adaptive operator whose `== Initial Plan ==` or `== Final Plan ==` heading was the last line.
@@ -120,6 +111,9 @@ impl<'a> Tree<'a> {
         loop {
             let before = lines.clone();
             let Some((text, line)) = lines.next() else { break };
+            if text.is_empty() {
+                continue;
+            }
             let last = self.nodes.len() - 1;
             let body = text.trim_start_matches([' ', ':', '|']);
             let column = text.len() - body.len();
@@ -225,7 +219,7 @@ fn skip_to_root(lines: &mut Lines, grammar: &Grammar<Kind>) -> bool {
         if let Ok((rest, (is_command, name))) = operator_name(line.trim_start())
             && !rest.starts_with(':')
         {
-            let has_branch = ahead.clone().next().is_some_and(|(next, _)| is_branch(next));
+            let has_branch = ahead.next_with_text().is_some_and(is_branch);
             let has_arguments =
                 rest.is_empty() || rest.contains(['#', '[', '(', '`', ',']) || name.ends_with("Command");
             if has_branch || is_command || (has_arguments && Kind::of(grammar, name, rest).is_some()) {

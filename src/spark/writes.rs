@@ -78,7 +78,7 @@ impl<'a> Lowering<'_, 'a> {
         let mode = parts.find_map(save_mode);
         let table = parts.next().filter(|part| part.starts_with('`') || part.starts_with("CatalogTable("));
         let mut command = self.write_to_path(path, mode.unwrap_or(WriteMode::Insert), last_list(text));
-        if table.is_some() || mode.is_none() {
+        if table.is_some() || mode.is_none() || command.names.is_none() {
             command.write.target = self.target(table.and_then(|table| self.sources.catalog_table(table)));
         }
         command.write.partitions = partitions;
