@@ -156,12 +156,17 @@ impl Filler<'_> {
         let lacks_only_a_name = |gap: &Gap| matches!(gap.code, GapCode::UnknownTarget | GapCode::FoldedLiteral);
         let all_sources_known =
             column.is_complete() || (!column.gaps.is_empty() && column.gaps.iter().all(lacks_only_a_name));
+        let is_folded = column.gaps.iter().any(|gap| gap.code == GapCode::FoldedLiteral);
         let adds_sources = written.source_columns.iter().any(|source| !holds(column, source));
         for source in &mut written.source_columns {
             if let Some(running) = column.source_columns.iter().find(|running| running.is_same_column(source)) {
                 source.source_table.clone_from(&running.source_table);
-                source.evidence =
-                    if running.evidence == Evidence::Inferred { self.proof(source) } else { running.evidence };
+                source.evidence = match running.evidence {
+                    Evidence::Inferred if is_folded => self.evidence,
+                    // The plan has the edge, and the other side only settles that it belongs here.
+                    Evidence::Inferred => source.evidence.min(Evidence::Schema),
+                    proved => proved,
+                };
             } else if source.evidence != Evidence::Inferred {
                 source.read_at_runtime = !all_sources_known && !self.is_never_read(source);
                 source.evidence = if source.read_at_runtime { self.proof(source) } else { self.evidence };

@@ -11,7 +11,7 @@ pub use fill::fill;
 pub use record::*;
 pub use run::*;
 
-use crate::plan::{Item, Operator, Plan, Relation, Walk};
+use crate::plan::{GapCode, Item, Operator, Plan, Relation, Walk};
 
 /// The lineage of `plan` as it stands. With `redact_literals`, no literal is shown.
 pub fn trace(plan: &Plan, redact_literals: bool) -> Record {
@@ -41,8 +41,10 @@ pub fn trace(plan: &Plan, redact_literals: bool) -> Record {
     all_nodes.dedup();
 
     let mut written = plan.roots.iter().flat_map(|&root| plan[root].output);
-    let has_gaps = record.outputs.iter().any(|output| !output.gaps.is_empty())
-        || written.any(|&column| !flows.of(column).gaps.is_empty());
+    // A folded column is counted as read already.
+    let may_hide_a_use = |code| code != GapCode::FoldedLiteral;
+    let has_gaps = record.outputs.iter().flat_map(|output| &output.gaps).any(|gap| may_hide_a_use(gap.code))
+        || written.any(|&column| flows.of(column).gaps.iter().any(|gap| may_hide_a_use(gap.code)));
     record.inputs = inputs::collect(plan, &flows, &all_nodes, has_gaps);
     for node in all_nodes {
         let (relation, sink) = match &plan[node].operator {

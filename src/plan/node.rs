@@ -149,6 +149,8 @@ pub struct Scan<'a> {
     pub pruned: bool,
     /// Whether it reads columns that the plan does not name.
     pub hides_columns: bool,
+    /// Whether a filter on its partition columns would not show in the plan.
+    pub hides_partition_filters: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -165,6 +167,7 @@ impl<'a> Scan<'a> {
             declared: None,
             pruned: false,
             hides_columns: false,
+            hides_partition_filters: false,
         }
     }
 }

@@ -8,18 +8,24 @@
 //! The author may have written that literal, and then the plan is the same. So a value is restored as inferred, and
 //! only the keys of a join, which nobody writes as two equal literals, are restored for sure.
 
-use rustc_hash::FxHashMap;
+mod partitions;
 
-use super::pins::{Pin, Pins, is_same_value, literal, text_of};
-use super::{conditions, uncast};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::pins::{Pin, Pins, is_generated, is_same_value, literal, name_of, text_of};
+use super::{conditions, is_same, uncast};
 use crate::catalog::Catalog;
-use crate::plan::{Evidence, Expr, ExprId, GapCode, Infix, Item, JoinKind, Literal, NodeId, Op, Operator, Plan, Walk};
+use crate::plan::{
+    Evidence, Expr, ExprId, Field, GapCode, Infix, Item, JoinKind, Literal, NodeId, Op, Operator, Plan, Walk,
+};
+use partitions::Unmentioned;
 
-pub(super) fn run<'a>(plan: &mut Plan<'a>, _catalog: &'a Catalog) {
+pub(super) fn run<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
     if !plan.vocabulary().folds_filtered_columns {
         return;
     }
     let names = target_names(plan);
+    let partitions = partitions::by_operator(plan, catalog);
     let mut pins = Pins::new(plan);
     for (node, exprs) in operators_with_their_expressions(plan) {
         plan.line = plan[node].line;
@@ -33,8 +39,12 @@ pub(super) fn run<'a>(plan: &mut Plan<'a>, _catalog: &'a Catalog) {
             plan[node].output.iter().any(is_pinned) || exprs.iter().any(|&id| plan[id].args.iter().any(is_pinned))
         };
         candidates.retain(|pin| !is_used(pin));
-        if !candidates.is_empty() && !matches!(plan[node].operator, Operator::Filter(_) | Operator::Join(..)) {
-            Unfolder { node, names: &names, candidates, used: Vec::new() }.restore(plan, &exprs);
+        let partitions = partitions[node.index()];
+        let has_conditions =
+            matches!(plan[node].operator, Operator::Filter(_) | Operator::Join(..) | Operator::TableScan(_));
+        if !has_conditions && (!candidates.is_empty() || !partitions.is_empty()) {
+            let own = exprs.iter().copied().collect();
+            Unfolder { node, own, names: &names, candidates, partitions, used: Vec::new() }.restore(plan, &exprs);
         }
         pins.visit(plan, node);
     }
@@ -95,12 +105,20 @@ fn restore_join_keys<'a>(plan: &mut Plan<'a>, node: NodeId, pins: &Pins<'a>) {
     }
     let mut is_changed = false;
     for term in &mut terms {
-        if let Expr { op: Op::Infix(Infix::Eq), args: &[first, second] } = plan[*term]
-            && let (Some(first), Some(second)) = (literal(plan, first), literal(plan, second))
-            && let (Some(left), Some(right)) = (pinned(left, first), pinned(right, second))
-        {
-            let equality = plan.infix(left, Infix::Eq, right);
-            *term = plan.expr(Op::Witnessed(Evidence::Restored), &[equality]);
+        let Expr { op: Op::Infix(Infix::Eq), args: &[first, second] } = plan[*term] else { continue };
+        let unfolded = |side, key| literal(plan, key).and_then(|value| pinned(side, value));
+        let (keys, mark) = match (unfolded(left, first), unfolded(right, second)) {
+            (None, None) => continue,
+            (Some(first), Some(second)) => ([first, second], Op::Witnessed(Evidence::Restored)),
+            // The author may have joined on the literal.
+            (one, other) => {
+                let gap = plan.gap(GapCode::FoldedLiteral, "a literal in a join's keys may stand for a column");
+                ([one.unwrap_or(first), other.unwrap_or(second)], Op::Inferred(gap))
+            }
+        };
+        if !is_same(plan, keys[0], keys[1]) {
+            let equality = plan.expr(Op::Infix(Infix::Eq), &keys);
+            *term = plan.expr(mark, &[equality]);
             is_changed = true;
         }
     }
@@ -112,8 +130,11 @@ fn restore_join_keys<'a>(plan: &mut Plan<'a>, node: NodeId, pins: &Pins<'a>) {
 /// Restores the literals of one operator.
 struct Unfolder<'n, 'a> {
     node: NodeId,
+    /// The expressions that the operator is the first to use.
+    own: FxHashSet<ExprId>,
     names: &'n FxHashMap<ExprId, &'a str>,
     candidates: Vec<Pin<'a>>,
+    partitions: &'a [Unmentioned<'a>],
     /// The columns restored so far. Two equal literals more likely stand for two columns than for one.
     used: Vec<ExprId>,
 }
@@ -121,45 +142,44 @@ struct Unfolder<'n, 'a> {
 impl<'a> Unfolder<'_, 'a> {
     fn restore(mut self, plan: &mut Plan<'a>, exprs: &[ExprId]) {
         // A column that is nothing but a literal comes first, since its name may tell which pin is meant.
-        for &id in exprs {
-            if let Op::Column { name, .. } = plan[id].op {
-                self.whole_column(plan, uncast(plan, id), name, exprs);
-            }
+        let row = plan[self.node].output;
+        for (position, &id) in row.iter().enumerate() {
+            self.whole_column(plan, id, position.checked_sub(1).map(|before| row[before]));
         }
-        for &id in plan[self.node].operator.row_expressions().to_vec().iter().chain(plan[self.node].output) {
-            self.whole_column(plan, uncast(plan, id), "", exprs);
+        for id in plan[self.node].operator.row_expressions().to_vec() {
+            self.whole_column(plan, id, None);
         }
         for &id in exprs {
             let Expr { op, args } = plan[id];
             let takes_values = match op {
                 Op::Infix(infix) => infix.precedence() > Infix::COMPARISON,
-                Op::Function(_) | Op::Aggregate { .. } | Op::Case | Op::Struct(_) | Op::Generator(_) | Op::Script => {
-                    true
-                }
-                Op::Window { .. } => true,
-                _ => false,
+                Op::Function(_) | Op::Aggregate { .. } | Op::Window { .. } | Op::Case | Op::Struct(_) => true,
+                _ => matches!(op, Op::Generator(_) | Op::Script),
             };
-            for &arg in args.iter().filter(|_| takes_values) {
-                let value = uncast(plan, arg);
-                if let Op::Literal(literal) = plan[value].op
-                    && (!is_commonplace(literal) || matches!(op, Op::Window { .. }))
-                    && exprs.contains(&value)
-                    && let Some(pin) = self.best(plan, literal, "")
-                {
-                    self.unfold(plan, value, pin, true);
+            for (position, &arg) in args.iter().enumerate().filter(|_| takes_values) {
+                let Some((value, literal)) = self.own_literal(plan, arg) else { continue };
+                let is_window_key = matches!(op, Op::Window { .. }) && position > 0;
+                match self.best(plan, literal, "") {
+                    Some(pin) if is_window_key || !is_commonplace(literal) => self.unfold(plan, value, pin, true),
+                    Some(_) => {}
+                    None => self.unfold_partition(plan, value, "", None),
                 }
             }
         }
     }
 
-    fn whole_column(&mut self, plan: &mut Plan<'a>, value: ExprId, name: &'a str, own: &[ExprId]) {
-        let Op::Literal(literal) = plan[value].op else { return };
-        if !own.contains(&value) {
-            return;
-        }
+    /// The literal that `id` is, if this operator holds it.
+    fn own_literal(&self, plan: &Plan<'a>, id: ExprId) -> Option<(ExprId, Literal<'a>)> {
+        let value = uncast(plan, id);
+        literal(plan, value).filter(|_| self.own.contains(&value)).map(|literal| (value, literal))
+    }
+
+    fn whole_column(&mut self, plan: &mut Plan<'a>, column: ExprId, before: Option<ExprId>) {
+        let Some((value, literal)) = self.own_literal(plan, column) else { return };
+        let name = plan.name(column).unwrap_or_default();
         let name = self.names.get(&value).copied().filter(|_| is_generated(name)).unwrap_or(name);
         if let Some(pin) = self.best(plan, literal, name) {
-            let is_named_alike = name_of(plan, pin).is_some_and(|own| is_alike(own, name));
+            let is_named_alike = name_of(plan, pin.column).is_some_and(|own| is_alike(own, name));
             let is_rank = matches!(plan[plan.resolve(pin.column)].op, Op::Window { .. });
             if !is_commonplace(literal) || is_named_alike || is_rank || is_generated(name) {
                 self.unfold(plan, value, pin, true);
@@ -167,23 +187,34 @@ impl<'a> Unfolder<'_, 'a> {
         } else if let Some(pin) = self.candidates.iter().rev().find(|pin| is_computed_from(literal, pin.value)).copied()
         {
             self.unfold(plan, value, pin, false);
+        } else {
+            self.unfold_partition(plan, value, name, before);
         }
     }
 
     /// The pin to `value` that a column called `name` most likely stands for.
     fn best(&self, plan: &Plan<'a>, value: Literal<'a>, name: &str) -> Option<Pin<'a>> {
         let rank = |pin: &&Pin| {
-            let own = name_of(plan, **pin).unwrap_or_default();
+            let own = name_of(plan, pin.column).unwrap_or_default();
             (!own.eq_ignore_ascii_case(name), !is_alike(own, name), self.used.contains(&pin.column))
         };
         self.candidates.iter().filter(|pin| is_same_value(pin.value, value)).min_by_key(rank).copied()
     }
 
+    fn unfold_partition(&mut self, plan: &mut Plan<'a>, id: ExprId, name: &str, before: Option<ExprId>) {
+        if let Some(value) = literal(plan, id)
+            && let Some(partition) = partitions::likeliest(plan, self.partitions, value, name, before)
+        {
+            let column = plan.stored(partition.scan, Field::Name(partition.name));
+            self.unfold(plan, id, Pin { column, value }, true);
+        }
+    }
+
     /// Puts the column of `pin` in the place of the literal `id`: itself, or some function of it.
     fn unfold(&mut self, plan: &mut Plan<'a>, id: ExprId, pin: Pin<'a>, is_itself: bool) {
-        let name = name_of(plan, pin).unwrap_or("a column");
-        let gap = plan
-            .gap(GapCode::FoldedLiteral, &format!("a literal may stand for {name}, which a filter holds to one value"));
+        let name = name_of(plan, pin.column).unwrap_or("a column");
+        let gap =
+            plan.gap(GapCode::FoldedLiteral, &format!("a literal may stand for {name}, folded by a filter on it"));
         let value = if is_itself { pin.column } else { plan.expr(Op::Unknown(gap), &[pin.column]) };
         plan[id] = Expr { op: Op::Inferred(gap), args: plan.list(&[value]) };
         plan.note_restoration(self.node, &format!("literal unfolded to {name}"));
@@ -191,19 +222,15 @@ impl<'a> Unfolder<'_, 'a> {
     }
 }
 
-/// The name that the author knows a pinned column by.
-fn name_of<'a>(plan: &Plan<'a>, pin: Pin<'a>) -> Option<&'a str> {
-    plan.name(pin.column).filter(|name| !is_generated(name)).or_else(|| plan.name(uncast(plan, pin.column)))
-}
-
-/// Whether `name` is an engine's own, such as `_col3`, `$f2` or `EXPR$0`.
-fn is_generated(name: &str) -> bool {
-    name.is_empty() || name.starts_with('_') || name.contains(['$', '.'])
-}
-
+/// Whether two names share a word. Flink tells equal names apart by a number at the end.
 fn is_alike(name: &str, other: &str) -> bool {
     let parts = |name: &str| {
-        name.to_ascii_lowercase().split('_').filter(|part| part.len() > 1).map(str::to_owned).collect::<Vec<_>>()
+        name.to_ascii_lowercase()
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .split('_')
+            .filter(|part| part.len() > 1)
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     };
     name.eq_ignore_ascii_case(other) || parts(name).iter().any(|part| parts(other).contains(part))
 }

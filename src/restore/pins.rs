@@ -74,8 +74,10 @@ fn add_own<'a>(plan: &Plan<'a>, node: NodeId, pins: &mut Vec<Pin<'a>>) {
     let terms = conditions::terms(plan, node);
     let add = |pins: &mut Vec<Pin<'a>>, column, value| {
         let pin = Pin { column: uncast_column(plan, column), value };
-        let is_known = pins.iter().any(|known| plan.resolve(known.column) == plan.resolve(pin.column));
-        if !is_known && plan.name(pin.column).is_some() && literal(plan, column).is_none() {
+        let is_known = pins
+            .iter()
+            .any(|known| plan.resolve(known.column) == plan.resolve(pin.column) && is_same_value(known.value, value));
+        if !is_known && name_of(plan, pin.column).is_some() && literal(plan, column).is_none() {
             pins.push(pin);
         }
     };
@@ -138,4 +140,16 @@ pub(super) fn text_of(literal: Literal<'_>) -> Option<&str> {
         Literal::Number(text) | Literal::Text(text) | Literal::Other(text) => Some(text),
         Literal::Null | Literal::Boolean(_) => None,
     }
+}
+
+/// The name that the author knows a column or field by.
+pub(super) fn name_of<'a>(plan: &Plan<'a>, column: ExprId) -> Option<&'a str> {
+    let value = uncast(plan, column);
+    let field = if let Op::Field(name) = plan[value].op { Some(name) } else { None };
+    plan.name(column).filter(|name| !is_generated(name)).or(field).or(plan.name(value)).or(plan.name(column))
+}
+
+/// Whether `name` is an engine's own, such as `_col3`, `$f2` or `EXPR$0`.
+pub(super) fn is_generated(name: &str) -> bool {
+    name.is_empty() || name.starts_with('_') || name.contains(['$', '.'])
 }
