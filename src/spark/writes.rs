@@ -3,7 +3,7 @@
 use super::Kind;
 use super::lowering::Lowering;
 use super::row::Row;
-use super::syntax::{after, arguments, bracketed, find_attributes, more_fields};
+use super::syntax::{after, arguments, bracketed, find_attributes, from, more_fields};
 use crate::plan::{Dataset, Gap, GapCode, Operator, Partition, Relation, Write, WriteMode, dataset_path};
 
 /// What a command's arguments say.
@@ -79,7 +79,7 @@ impl<'a> Lowering<'_, 'a> {
         let table = parts.next().filter(|part| part.starts_with('`') || part.starts_with("CatalogTable("));
         let mut command = self.write_to_path(path, mode.unwrap_or(WriteMode::Insert), last_list(text));
         if table.is_some() || mode.is_none() || command.names.is_none() {
-            command.write.target = self.target(table.and_then(|table| self.sources.catalog_table(table)));
+            command.write.target = self.target(table.and_then(|table| self.sources.catalog_table(from(text, table))));
         }
         command.write.partitions = partitions;
         command
