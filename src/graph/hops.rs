@@ -1,0 +1,287 @@
+//! What one statement makes of a column, in each direction.
+//!
+//! | The statement | From the column, downstream | Reach |
+//! | --- | --- | --- |
+//! | computes a column from it | that column | value |
+//! | filters, joins, groups or sorts by it | the target's rows | rows |
+//! | reads a table whose rows are affected | the target's rows | rows |
+//! | has partial columns, and reads it or may | those columns | possible |
+//! | reads or names it, and shows no use | the target's rows | possible |
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Result;
+use super::names::Kind;
+use super::view::{Link, Table, View};
+use super::walk::{Direction, End, Hop, Reach, Step, Walker};
+use super::wiring::{self, Input, Relation, Target, Wire};
+
+/// A statement, with what each edge through it needs.
+struct Through<'l> {
+    link: &'l Link<'l>,
+    job: Arc<str>,
+}
+
+impl<'l> Through<'l> {
+    fn new(link: &'l Link) -> Self {
+        Self { link, job: link.job.into() }
+    }
+
+    fn hop(&self, role: Relation, expression: &str) -> Hop {
+        Hop { expression: expression.to_owned(), ..Hop::of(&self.job, self.link.id, self.link.seen, role) }
+    }
+
+    fn wired(&self, wire: Wire, target: Target) -> Hop {
+        Hop { evidence: Some(wire.evidence), masked: wire.is_masked, ..self.hop(wire.relation, target.expression) }
+    }
+}
+
+fn name(target: Target<'_>) -> Option<&str> {
+    Some(target.name).filter(|name| !name.is_empty())
+}
+
+impl View<'_> {
+    /// The columns of `table` that its readers use, or that its writers set.
+    pub(super) fn linked_columns(&self, table: &Table, direction: Direction) -> Result<Vec<String>> {
+        let mut names = BTreeMap::<String, String>::new();
+        let mut add = |name: &str| {
+            let known = names.entry(name.to_ascii_lowercase()).or_default();
+            if name > known.as_str() {
+                name.clone_into(known);
+            }
+        };
+        match direction {
+            Direction::Downstream => self.each_reader(table, wiring::ANY, &mut |link| {
+                link.wiring.input(link.position).columns().for_each(|(name, _)| add(name));
+                Ok(())
+            }),
+            Direction::Upstream => self.each_writer(table, &mut |link| {
+                link.wiring.targets().filter_map(|(_, target)| name(target)).for_each(&mut add);
+                Ok(())
+            }),
+        }?;
+        Ok(names.into_values().collect())
+    }
+
+    fn is_private(&self, table: &Table, job: &str) -> Result<bool> {
+        Ok(self.private_to(table)?.iter().any(|own| own == job))
+    }
+}
+
+impl Walker<'_> {
+    /// `steps` are all at one table.
+    pub fn follow_readers(&mut self, steps: &[usize]) -> Result<()> {
+        let (view, table) = (self.view, self.walk.steps[steps[0]].table.clone());
+        if table.kind == Kind::Job {
+            return view.each_of_job(&table.name, &mut |link| self.written_by(steps[0], link));
+        }
+        let bit = |&step: &usize| self.walk.steps[step].column.as_deref().map_or(wiring::ANY, wiring::bit);
+        let private_to = view.private_to(&table)?;
+        let mut is_read = vec![false; steps.len()];
+        view.each_reader(&table, steps.iter().map(bit).fold(0, |a, b| a | b), &mut |link| {
+            let input = link.wiring.inputs().nth(link.position);
+            let mut reader = None;
+            for (&step, is_read) in steps.iter().zip(&mut is_read) {
+                let Step { hop, column, .. } = &self.walk.steps[step];
+                // A job that has a temporary table of this name reads its own.
+                let is_crossing = hop.as_ref().is_some_and(|hop| *hop.job != *link.job)
+                    && private_to.iter().any(|job| job == link.job);
+                let wires = input.zip(column.as_deref()).and_then(|(input, column)| input.column(column));
+                if is_crossing || (column.is_some() && wires.is_none() && input.is_some_and(|input| !input.is_unlisted))
+                {
+                    continue;
+                }
+                *is_read = true;
+                let (through, target, is_private) = match &reader {
+                    Some(reader) => reader,
+                    None => {
+                        let target = link.target()?;
+                        let is_private = view.is_private(&target, link.job)?;
+                        reader.insert((Through::new(link), target, is_private))
+                    }
+                };
+                self.downstream(step, through, input, wires, (target, *is_private));
+            }
+            Ok(())
+        })?;
+        for (&step, _) in steps.iter().zip(is_read).filter(|(_, is_read)| !is_read) {
+            self.walk.steps[step].ends.push(End::NoKnownReader);
+        }
+        Ok(())
+    }
+
+    /// `input` is `None` if the table is a view that the statement reads through.
+    fn downstream(
+        &mut self,
+        step: usize,
+        through: &Through,
+        input: Option<Input>,
+        wires: Option<wiring::Wires>,
+        to: (&Table, bool),
+    ) {
+        let wiring = through.link.wiring;
+        let Some(input) = input else {
+            return self.find(step, to, None, Reach::Possible, through.hop(Relation::View, ""));
+        };
+        let from = &self.walk.steps[step];
+        let mut is_explained = false;
+        if from.column.is_none() {
+            // A table that is the start has a step for each of its columns, which find the rest.
+            let is_start = from.parent.is_none();
+            if !is_start || input.columns().next().is_none() {
+                self.find(step, to, None, Reach::Rows, through.hop(Relation::Rows, ""));
+            }
+            if !is_start || !input.is_unlisted {
+                return;
+            }
+            is_explained = true;
+        }
+        for wire in wires.unwrap_or_default() {
+            let Some(target) = wiring.target(wire.target) else { continue };
+            let hop = through.wired(wire, target);
+            match name(target) {
+                Some(column) => self.find(step, to, Some(column), Reach::Value, hop),
+                None if target.is_column => {
+                    self.find(step, to, None, Reach::Rows, Hop { role: Relation::UnnamedColumn, ..hop })
+                }
+                None => self.find(step, to, None, Reach::Rows, hop),
+            }
+            is_explained = true;
+        }
+        let mut partial = wiring.partial_targets().peekable();
+        if partial.peek().is_none() && !is_explained {
+            self.find(step, to, None, Reach::Possible, through.hop(Relation::Read, ""));
+        } else if partial.peek().is_some() && self.followed.insert((through.link.id, Reach::Possible)) {
+            for (_, target) in
+                partial.filter(|&(offset, _)| !wires.unwrap_or_default().any(|wire| wire.target == offset))
+            {
+                self.find(step, to, name(target), Reach::Possible, through.hop(Relation::Partial, target.expression));
+            }
+        }
+    }
+
+    /// All that a job's statement writes.
+    fn written_by(&mut self, step: usize, link: &Link) -> Result<()> {
+        let (through, table) = (Through::new(link), link.target()?);
+        let to = (&table, self.view.is_private(&table, link.job)?);
+        for (_, target) in link.wiring.targets().filter(|(_, target)| !target.name.is_empty()) {
+            self.find(step, to, name(target), Reach::Value, through.hop(Relation::Transformation, target.expression));
+        }
+        self.find(step, to, None, Reach::Rows, through.hop(Relation::Rows, ""));
+        Ok(())
+    }
+
+    /// `steps` are all at one table.
+    pub fn follow_writers(&mut self, steps: &[usize]) -> Result<()> {
+        let (view, table) = (self.view, self.walk.steps[steps[0]].table.clone());
+        let mut ends = vec![Some(End::NoKnownWriter); steps.len()];
+        let mut visit = |link: &Link| {
+            let is_own = |step: &Step| !step.temporary || step.hop.as_ref().is_some_and(|hop| *hop.job == *link.job);
+            let own: Vec<usize> = (0..steps.len()).filter(|&at| is_own(&self.walk.steps[steps[at]])).collect();
+            let own_steps: Vec<usize> = own.iter().map(|&at| steps[at]).collect();
+            for (at, is_set) in own.into_iter().zip(self.upstream(&own_steps, link)?) {
+                ends[at] = (!is_set && ends[at].is_some()).then_some(End::NotWritten);
+            }
+            Ok(())
+        };
+        if table.kind == Kind::Job {
+            view.each_of_job(&table.name, &mut visit)
+        } else {
+            view.each_writer(&table, &mut visit)
+        }?;
+        for (&step, end) in steps.iter().zip(ends) {
+            let ends = &mut self.walk.steps[step].ends;
+            ends.extend(end);
+            ends.sort();
+            ends.dedup();
+        }
+        Ok(())
+    }
+
+    /// Follows one writer from `steps`, and says for each whether the writer sets it, or may.
+    fn upstream(&mut self, steps: &[usize], link: &Link) -> Result<Vec<bool>> {
+        let Some(&firmest) = steps.iter().min_by_key(|&&step| self.walk.steps[step].reach) else {
+            return Ok(Vec::new());
+        };
+        let (through, wiring) = (Through::new(link), link.wiring);
+        let mut asked: FxHashMap<Option<String>, Vec<usize>> = FxHashMap::default();
+        for (at, &step) in steps.iter().enumerate() {
+            asked.entry(self.walk.steps[step].column.as_deref().map(str::to_ascii_lowercase)).or_default().push(at);
+        }
+        let is_job = self.walk.steps[firmest].table.kind == Kind::Job;
+        let mut is_set: Vec<bool> = steps.iter().map(|&step| self.walk.steps[step].column.is_none()).collect();
+        // For each column that is asked for: the step, and whether it has a source.
+        let mut wanted: FxHashMap<usize, (Target, Vec<usize>, bool)> = FxHashMap::default();
+        let (mut doubted, mut key) = (None, Some(String::new()));
+        for (offset, target) in wiring.targets() {
+            key.iter_mut().for_each(|key| {
+                target.name.clone_into(key);
+                key.make_ascii_lowercase();
+            });
+            let askers: Vec<usize> = match name(target) {
+                Some(_) if !is_job => asked.get(&key).cloned().unwrap_or_default(),
+                // A column without a name may be any.
+                _ if target.is_column => (0..steps.len()).collect(),
+                _ => Vec::new(),
+            };
+            askers.iter().for_each(|&at| is_set[at] = true);
+            if target.is_partial && (!target.is_column || !askers.is_empty()) {
+                doubted = doubted.or(Some((askers.first().map_or(firmest, |&at| steps[at]), target)));
+                askers
+                    .iter()
+                    .for_each(|&at| self.walk.steps[steps[at]].ends.push(End::Partial { job: link.job.to_owned() }));
+            }
+            if !askers.is_empty() {
+                wanted.insert(offset, (target, askers, false));
+            }
+        }
+
+        // The rows are the same for every column, so their conditions are listed once.
+        let lists_rows = self.followed.insert((link.id, self.walk.steps[firmest].reach.max(Reach::Rows)));
+        for (table, input) in self.view.inputs(link.id)?.iter().zip(wiring.inputs()) {
+            let from = (table, self.view.is_private(table, link.job)?);
+            let before = self.found.len();
+            for (column, wire) in input.columns().flat_map(|(column, wires)| wires.map(move |wire| (column, wire))) {
+                if let Some((target, askers, has_source)) = wanted.get_mut(&wire.target) {
+                    *has_source = true;
+                    for step in askers.iter().map(|&at| steps[at]) {
+                        let is_guess = target.name.is_empty() && self.walk.steps[step].column.is_some();
+                        match through.wired(wire, *target) {
+                            hop if is_guess => self.find(
+                                step,
+                                from,
+                                Some(column),
+                                Reach::Possible,
+                                Hop { role: Relation::UnnamedColumn, ..hop },
+                            ),
+                            hop => self.find(step, from, Some(column), Reach::Value, hop),
+                        }
+                    }
+                } else if let Some(target) =
+                    (lists_rows && !wire.relation.is_direct()).then(|| wiring.target(wire.target)).flatten()
+                {
+                    self.find(firmest, from, Some(column), Reach::Rows, through.wired(wire, target));
+                }
+            }
+            let counts_rows = || {
+                input.columns().all(|(_, mut wires)| wires.next().is_none())
+                    || self.walk.steps[firmest].column.is_none()
+            };
+            if let Some((step, target)) = doubted {
+                self.find(step, from, None, Reach::Possible, through.hop(Relation::Partial, target.expression));
+            } else if lists_rows && self.found.len() == before && counts_rows() {
+                self.find(firmest, from, None, Reach::Rows, through.hop(Relation::Rows, ""));
+            }
+        }
+        for (target, askers, _) in
+            wanted.into_values().filter(|(target, _, has_source)| !has_source && !target.is_partial && !is_job)
+        {
+            let end = End::NoSource { job: link.job.to_owned(), expression: target.expression.to_owned() };
+            askers.iter().for_each(|&at| self.walk.steps[steps[at]].ends.push(end.clone()));
+        }
+        Ok(is_set)
+    }
+}
