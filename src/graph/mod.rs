@@ -47,7 +47,7 @@ pub use find::{Level, Page, Subject};
 pub use ingest::{Added, Field, Ingest};
 pub use names::Kind;
 pub use neighbourhood::{Neighbour, Neighbourhood, TableEdge};
-pub use prepare::{Labels, UNNAMED_JOB};
+pub use prepare::{Labels, UNNAMED_JOB, job_of};
 pub use store::{FORMAT, Store};
 pub use view::{Seen, Table, View, Window};
 pub use walk::{Bounds, Direction, End, Hop, Reach, Step, Walk};

@@ -23,7 +23,7 @@ use crate::lineage::{
 use crate::plan::{Dataset, Evidence, GapCode, WriteMode};
 use crate::{Error, secrets};
 
-const RUN_FACETS: [&str; 5] = ["parent", "processing_engine", "errorMessage", "unplan_statement", "jobType"];
+const RUN_FACETS: [&str; 5] = ["parent", "processing_engine", "errorMessage", "unplan_lineage", "jobType"];
 const DATASET_FACETS: [&str; 6] =
     ["columnLineage", "lineage", "schema", "symlinks", "lifecycleStateChange", "outputStatistics"];
 
@@ -155,7 +155,7 @@ impl Events {
     }
 
     fn record(&self) -> Record {
-        if let Ok(mut record) = Record::deserialize(&facet(&self.facets, "unplan_statement")["record"]) {
+        if let Ok(mut record) = Record::deserialize(&facet(&self.facets, "unplan_lineage")["record"]) {
             let run = record.run.get_or_insert_default();
             run.job = run.job.take().or_else(|| self.job.clone());
             return record;

@@ -57,10 +57,8 @@ impl Preparer {
     }
 
     pub fn prepare(&self, mut record: Record) -> Execution {
+        let job = self.labels.job.clone().unwrap_or_else(|| self.jobs.apply(job_of(&record)).into_owned());
         let run = record.run.take();
-        let own = run.as_ref().and_then(|run| run.job.as_deref().or(run.application.as_deref()));
-        let own = own.or_else(|| script_name(record.origin.file.as_deref()?)).filter(|name| !name.is_empty());
-        let job = self.labels.job.clone().unwrap_or_else(|| self.jobs.apply(own.unwrap_or(UNNAMED_JOB)).into_owned());
         let engine = record.engine.map_or("", Engine::name).to_owned();
         let variants = self.variants(record, &job, None);
 
@@ -140,6 +138,12 @@ impl Preparer {
             dataset.map(|it| Dataset { namespace: it.namespace.clone(), name: self.tables.apply(&it.name).into() });
         Reference::new(&self.tables.apply(table), renamed.as_ref(), is_local)
     }
+}
+
+/// The job of a record, before any rule: its application's name or id, or else its file's name.
+pub fn job_of(record: &Record) -> &str {
+    let own = record.run.as_ref().and_then(|run| run.job.as_deref().or(run.application.as_deref()));
+    own.or_else(|| script_name(record.origin.file.as_deref()?)).filter(|name| !name.is_empty()).unwrap_or(UNNAMED_JOB)
 }
 
 /// The end of `times`, as a number that orders runs. What has no time comes first.

@@ -270,7 +270,7 @@ impl<'s> View<'s> {
     }
 
     /// The jobs for which `table` is a temporary table of their own.
-    pub(super) fn private_to(&self, table: &Table) -> Result<Vec<String>> {
+    pub fn private_to(&self, table: &Table) -> Result<Vec<String>> {
         let mut jobs = Vec::new();
         if table.traits & grouping::SOMETIMES_TEMPORARY != 0 {
             self.each_writer(table, &mut |link| {
