@@ -217,7 +217,6 @@ fn a_text_without_a_plan_is_told_why() {
 }
 
 #[test]
-#[ignore = "the Spark parser does not pass it yet"]
 fn each_recorded_console_gives_the_lineage_of_its_query() {
     for (case, file) in common::console_samples() {
         let run = case.lineage(&file);
@@ -239,7 +238,7 @@ fn each_recorded_console_gives_the_lineage_of_its_query() {
 
 /// The parsers' share of the work: they pass over the blank lines that noise leaves, and over a single trailing space.
 #[test]
-#[ignore = "the Spark parser does not pass it yet"]
+#[ignore = "a line after a Spark scan that is cut in mid-word changes the columns read"]
 fn a_wrapped_plan_gives_the_same_lineage() {
     let changes: [(&str, Wrapper); 6] = [
         ("a logged line after each", |plan| each_line(plan, |_, line| format!("{line}\n{WARNING}"))),

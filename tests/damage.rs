@@ -68,7 +68,6 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    #[ignore = "the Spark parser does not pass it yet"]
 fn a_plan_cut_after_a_line_has_no_column_that_is_complete_and_wrong(sample: Index, line: Index) {
         let sample = sample.get(&SAMPLES);
         let lines = sample.lines();
@@ -78,8 +77,8 @@ fn a_plan_cut_after_a_line_has_no_column_that_is_complete_and_wrong(sample: Inde
     }
 
     #[test]
-    #[ignore = "the Spark parser does not pass it yet"]
-fn a_plan_cut_within_a_line_has_no_column_that_is_complete_and_wrong(sample: Index, byte: Index) {
+#[ignore = "a cut Spark scan takes the name of a Python call for a column"]
+    fn a_plan_cut_within_a_line_has_no_column_that_is_complete_and_wrong(sample: Index, byte: Index) {
         let sample = sample.get(&SAMPLES);
         let kept = sample.text.floor_char_boundary(byte.index(sample.text.len()));
         let faults = sample.wrong_columns(&sample.text[..kept]);
@@ -114,7 +113,6 @@ const PIECES: [&str; 36] = [
 ];
 
 #[test]
-#[ignore = "the Spark parser does not pass it yet"]
 fn a_log_cut_after_a_line_has_no_column_that_is_complete_and_wrong() {
     let mut faults = Vec::new();
     for case in Case::all() {

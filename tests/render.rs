@@ -190,7 +190,6 @@ fn on_sample(environment: &[(&str, &str)], args: &[&str], case: &str, form: &str
 }
 
 #[test]
-#[ignore = "the Spark parser does not pass it yet"]
 fn each_format_of_a_sample() {
     for format in ["text", "json", "csv", "dot", "mermaid"] {
         let text = on_sample(&[], &["--format", format], "spark/3.5/daily_revenue", "plan.formatted.txt");
@@ -199,7 +198,6 @@ fn each_format_of_a_sample() {
 }
 
 #[test]
-#[ignore = "the Spark parser does not pass it yet"]
 fn the_tree_of_a_sample() {
     for (case, form) in [("daily_revenue", "plan.formatted.txt"), ("scalar_subqueries", "plan.simple.txt")] {
         insta::assert_snapshot!(format!("{case}_tree"), on_sample(&[], &["tree"], &format!("spark/3.5/{case}"), form));

@@ -6,7 +6,6 @@ use common::{Case, assert_no_faults, outline};
 use indexmap::IndexMap;
 
 #[test]
-#[ignore = "the Spark parser does not pass it yet"]
 fn spark() {
     check_engine("spark");
 }
@@ -29,6 +28,7 @@ fn check_engine(engine: &str) {
 fn check_case(case: &Case) -> Vec<String> {
     let expected = case.expected();
     let mut faults = Vec::new();
+    let mut is_solved = false;
     let mut forms_by_outline: IndexMap<String, Vec<String>> = IndexMap::new();
     for plan in case.plans() {
         let run = case.lineage(&plan);
@@ -36,6 +36,7 @@ fn check_case(case: &Case) -> Vec<String> {
         let mut found = expected.wrong_columns(&records);
         let columns = records.iter().flat_map(|record| record.columns()).count();
         let admits_gaps = records.iter().any(|it| !it.is_complete() || it.outputs.iter().any(|it| !it.gaps.is_empty()));
+        is_solved |= columns == expected.column_count() && records.iter().all(unplan::Record::is_complete);
         if run.code != Some(0) {
             found.push(format!("exit {:?}: {}", run.code, run.stderr.trim_end()));
         } else if columns != expected.column_count() && !admits_gaps {
@@ -44,6 +45,10 @@ fn check_case(case: &Case) -> Vec<String> {
         faults.extend(found.iter().map(|fault| format!("{}: {fault}", plan.display())));
         forms_by_outline.entry(outline(&records)).or_default().push(plan.file_name().unwrap().display().to_string());
     }
+    // Otherwise a parser that doubted everything would pass.
+    if !is_solved && must_be_solved(case) {
+        faults.push(format!("{}: no form gives every column", case.folder.display()));
+    }
 
     let sections = forms_by_outline.iter().map(|(outline, forms)| format!("# {}\n{outline}", forms.join(", ")));
     let snapshot = sections.collect::<Vec<_>>().join("\n");
@@ -51,6 +56,15 @@ fn check_case(case: &Case) -> Vec<String> {
         faults.push(format!("{}: the snapshot differs", case.folder.display()));
     }
     faults
+}
+
+/// Whether some form of `case` is known to hold all its lineage. Connectors, in `3.5-iceberg` and the like, hide some.
+fn must_be_solved(case: &Case) -> bool {
+    // Spark 2.4 prints a view's query unresolved, and cuts a wide list in every form.
+    let is_beyond_proof = ["2.4/create_view", "2.4/wide_rotation"].iter().any(|name| case.folder.ends_with(name));
+    let version = case.folder.parent().unwrap();
+    let is_plain_spark = version.starts_with("samples/spark") && !version.display().to_string().contains('-');
+    is_plain_spark && !is_beyond_proof || case.folder.ends_with("cross_engine")
 }
 
 fn assert_snapshot(case: &Case, snapshot: &str) {

@@ -8,25 +8,29 @@ use clap::ValueEnum;
 use common::{Case, Run, assert_no_faults, read, unplan};
 use unplan::render::Format;
 
-const CANARY: &str = "canary";
+/// As it is written, and in the hexadecimal in which Spark prints a key.
+const CANARIES: [&str; 2] = ["canary", "63616e617279"];
 
 /// The plans that hold a secret.
 fn secret_plans() -> Vec<(Case, PathBuf)> {
     let of_case = |case: Case| case.plans().into_iter().map(move |plan| (case.clone(), plan));
     let plans: Vec<_> =
-        Case::all().into_iter().flat_map(of_case).filter(|(_, plan)| read(plan).contains(CANARY)).collect();
+        Case::all().into_iter().flat_map(of_case).filter(|(_, plan)| !secrets(&read(plan)).is_empty()).collect();
     assert!(plans.len() >= 10);
     plans
 }
 
+/// Where each secret in `text` starts and ends.
+fn secrets(text: &str) -> Vec<(usize, usize)> {
+    let text = text.to_ascii_lowercase();
+    CANARIES.iter().flat_map(|canary| text.match_indices(canary)).map(|(at, found)| (at, at + found.len())).collect()
+}
+
 fn leak(what: impl std::fmt::Debug, run: &Run) -> Option<String> {
     assert!(matches!(run.code, Some(0..=2)), "{what:?}: {}", run.stderr);
-    let line = run.stdout.lines().chain(run.stderr.lines()).find(|line| line.to_lowercase().contains(CANARY))?;
-    let at = line.to_lowercase().find(CANARY)?;
-    Some(format!(
-        "{what:?}: {}",
-        &line[line.floor_char_boundary(at.saturating_sub(80))..line.ceil_char_boundary(at + 30)]
-    ))
+    let printed = format!("{}{}", run.stdout, run.stderr);
+    let &(start, end) = secrets(&printed).first()?;
+    Some(format!("{what:?}: {}", &printed[printed.floor_char_boundary(start.saturating_sub(80))..end]))
 }
 
 #[test]
@@ -51,9 +55,8 @@ fn no_error_or_gap_quotes_a_secret() {
     let mut faults = Vec::new();
     for (_, plan) in secret_plans() {
         let text = read(&plan);
-        for (at, _) in text.match_indices(CANARY).take(4) {
+        for (at, end) in secrets(&text).into_iter().take(4) {
             let line = text[..at].rfind('\n').map_or(0, |end| end + 1);
-            let end = at + CANARY.len();
             let line_alone = text[line..].lines().next().unwrap();
             for (damage, input) in [("cut", &text[..end]), ("its line alone", line_alone)] {
                 faults.extend(leak((&plan, at, damage), &unplan(&["--format", "json"], input)));

@@ -26,7 +26,7 @@ impl Expected {
             let optional = sources.filter_map(|source| source.strip_suffix('?')).map(str::to_owned).collect();
             Line { target: target.to_owned(), required, optional }
         };
-        Self(text.to_lowercase().lines().map(line).collect())
+        Self(comparable(text).lines().map(line).collect())
     }
 
     pub fn column_count(&self) -> usize {
@@ -40,7 +40,7 @@ impl Expected {
             for (position, column) in output.columns.iter().enumerate().filter(|(_, column)| column.is_complete()) {
                 let sources = column.source_columns.iter();
                 let found: BTreeSet<_> =
-                    sources.map(|it| format!("{}.{}", it.source_table, it.source_column).to_lowercase()).collect();
+                    sources.map(|it| comparable(&format!("{}.{}", it.source_table, it.source_column))).collect();
                 let agrees = |line: &&Line| {
                     found.is_superset(&line.required) && (&found - &line.required).is_subset(&line.optional)
                 };
@@ -73,5 +73,10 @@ impl Expected {
 
 fn target(output: &Output, column: &Column) -> String {
     let table = output.table.as_deref().unwrap_or("(query)");
-    format!("{table}.{}", column.target_column.as_deref().unwrap_or("?")).to_lowercase()
+    comparable(&format!("{table}.{}", column.target_column.as_deref().unwrap_or("?")))
+}
+
+/// Engines print a name in any case, and a local path with or without its scheme.
+fn comparable(names: &str) -> String {
+    names.to_lowercase().replace("file:/", "/")
 }
