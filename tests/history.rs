@@ -6,7 +6,7 @@ use common::logs::{Folder, found, lineage, sample, text};
 use common::unplan;
 use serde_json::{Value, json};
 use unplan::Record;
-use unplan::lineage::{Outcome, Run};
+use unplan::lineage::{Outcome, OutputKind, Run};
 
 const VERSIONS: [&str; 3] = ["2.4", "3.5", "4.3"];
 
@@ -149,6 +149,21 @@ fn a_stream_is_one_record_for_each_thing_that_it_writes() {
         assert_eq!(run(&records[0]).stream.as_ref().unwrap().name.as_deref(), Some("status"));
         assert_eq!((run(&records[0]).rows_read, run(&records[0]).rows_written), (Some(3), Some(3)), "{version}");
     }
+}
+
+#[test]
+fn a_stream_names_its_topic() {
+    let records = records("3.5/topics.zstd");
+    let stream = only(&records, "/free: free <- docks.value; seen <- docks.timestamp");
+    assert_eq!(stream.inputs[0].dataset.as_ref().map(|dataset| &*dataset.namespace), Some("kafka"));
+    assert_eq!(records.iter().map(|record| record.outputs[0].table.is_some()).collect::<Vec<_>>(), [true; 2]);
+}
+
+#[test]
+fn a_stream_whose_sink_is_not_logged_yet_is_a_write_with_a_gap() {
+    let records = edited("3.5/streams.zstd", |event| !event["Event"].as_str().unwrap().ends_with("ProgressEvent"));
+    assert_eq!((records[0].outputs[0].kind, &records[0].outputs[0].table), (OutputKind::Write, &None));
+    assert!(records[0].columns().all(|column| !column.is_complete()));
 }
 
 #[test]

@@ -144,7 +144,15 @@ fn a_signed_link_is_one_file_and_its_signature_is_never_shown() {
     let server =
         serve(move |request| if request.query.contains_key("sig") { reply(200, "", &log) } else { reply(403, "", "") });
     let home = Folder::new();
-    assert_eq!(found(&isolated(&home, &[], &[&format!("{}/logs/history/app-1?sig=canary", server.url)])), tiny(1));
+    assert_eq!(
+        found(&isolated(
+            &home,
+            &[("UNPLAN_HTTP_TOKEN", "other")],
+            &[&format!("{}/logs/history/app-1?sig=canary", server.url)]
+        )),
+        tiny(1)
+    );
+    assert_eq!(server.requests.lock().unwrap()[0].headers.get("authorization"), None);
     let refused = isolated(&home, &[], &[&format!("{}/logs/app-1?other=canary", server.url)]);
     assert!(refused.code == Some(2) && refused.stderr.contains("403"), "{refused:?}");
 }

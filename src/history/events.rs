@@ -119,7 +119,9 @@ pub(super) struct StreamEnd {
 
 /// Whether `head`, the start of an input, is that of an event log.
 pub fn is_event_log(head: &[u8]) -> bool {
-    head.trim_ascii_start().starts_with(b"{") && event_name(head).is_some()
+    // The first line may be damaged, or the rest of one.
+    (head.trim_ascii_start().starts_with(b"{") && event_name(head).is_some())
+        || memmem::find(head, b"}\n{\"Event\":").is_some()
 }
 
 /// Whether the line that starts with `head` may be an event that lineage needs.

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::events::ExecutionStart;
 use super::plan_info::Counts;
-use crate::lineage::Outcome;
+use crate::lineage::{Outcome, Record};
 use crate::spark::{self, InfoNode};
 
 pub(super) struct Execution {
@@ -62,6 +62,11 @@ impl Execution {
 
     pub fn for_parser(&self) -> spark::Execution<'_> {
         spark::Execution { description: &self.plan, plan_info: &self.nodes, line: self.line }
+    }
+
+    /// Whether it is the outermost execution of the statement that `record` is about.
+    pub fn is_source_of(&self, record: &Record) -> bool {
+        record.run.as_ref().is_some_and(|run| run.execution == Some(self.id))
     }
 
     /// Roughly the bytes that it holds.

@@ -75,7 +75,7 @@ impl Reader<'_> {
             record.origin.file = Some(members[0].file.to_string());
             record.origin.line = members[0].line;
             record.run = Some(run);
-            let serves_root = is_side_query && analysis.records.first().is_some_and(|first| is_of(first, root));
+            let serves_root = is_side_query && analysis.records.first().is_some_and(|first| root.is_source_of(first));
             match analysis.records.first_mut().filter(|_| serves_root) {
                 Some(main) if !group.nesting_is_guessed => add_inputs(main, record.inputs),
                 Some(main) if reads_no_more(&record, main) => {}
@@ -114,8 +114,4 @@ impl Reader<'_> {
         let shown = !text.trim().is_empty() && !self.analyzer.redact_literals;
         shown.then(|| secrets::mask(text.trim()).chars().take(EXCERPT_CHARS).collect())
     }
-}
-
-fn is_of(record: &Record, execution: &Execution) -> bool {
-    record.run.as_ref().is_some_and(|run| run.execution == Some(execution.id))
 }

@@ -40,7 +40,7 @@ struct Held {
 impl Window {
     pub fn add(&mut self, group: Group, reader: &Reader, found: &mut Vec<Finding>) {
         let root = &group.members[0];
-        if self.is_repeat(root) {
+        if group.members.len() == 1 && self.is_repeat(root) {
             return;
         }
         let mut shown = Vec::new();
@@ -48,10 +48,10 @@ impl Window {
             shown.append(&mut facts::shown_by(statement, run));
         });
         found.extend(errors.into_iter().map(|(file, error)| Finding::Failure(file, error)));
+        if housekeeping::changes_definitions(root) && !records.iter().any(|record| root.is_source_of(record)) {
+            self.forget_tables_named_by(root, reader);
+        }
         if records.is_empty() {
-            if housekeeping::changes_definitions(root) {
-                self.forget_tables_named_by(root, reader);
-            }
             return;
         }
         if records.iter().flat_map(|record| &record.outputs).any(|output| output.kind == OutputKind::Write) {

@@ -124,6 +124,9 @@ pub(super) fn order(mut files: Vec<Entry>) -> (Vec<Entry>, Vec<String>) {
         None => true,
     });
 
+    // A part may lie beside a copy that someone unpacked.
+    files.dedup_by(|copy, part| numbering(part).is_some() && numbering(copy) == numbering(part));
+
     let mut notes = Vec::new();
     let mut expected = 1;
     for (number, compacted) in files.iter().filter_map(numbering) {

@@ -79,6 +79,9 @@ impl Source {
         let in_progress = entries.iter().any(layout::is_in_progress);
         let modified = entries.iter().filter_map(|entry| entry.modified).max().filter(|_| !in_progress);
         let (entries, notes) = layout::order(entries);
+        if entries.is_empty() && !in_progress {
+            return Err(io::Error::other("this rolling log has no file named events_<number>_<application>"));
+        }
         let part = |entry| Part { store: Arc::clone(&self.store), entry, in_archive: self.in_archive };
         Ok(Parts { files: entries.into_iter().map(part).collect(), in_progress, modified, notes })
     }

@@ -101,6 +101,19 @@ def streams(spark: Any) -> None:
         query.stop()
 
 
+def topics(spark: Any) -> None:
+    """A stream from Kafka into files. Needs the connector in `--jars`, and a broker's address in KAFKA_SERVER."""
+    server = {"kafka.bootstrap.servers": os.environ["KAFKA_SERVER"]}
+    rows = spark.range(2).selectExpr("to_json(named_struct('free', id)) AS value")
+    rows.write.format("kafka").options(topic="docks", **server).save()
+    options = {"subscribe": "docks", "startingOffsets": "earliest", "maxOffsetsPerTrigger": 1, **server}
+    readings = spark.readStream.format("kafka").options(**options).load()
+    free = readings.selectExpr("get_json_object(CAST(value AS STRING), '$.free') AS free", "timestamp AS seen")
+    query = free.writeStream.option("checkpointLocation", f"{ROOT}/checkpoint").start(f"{ROOT}/free")
+    query.processAllAvailable()
+    query.stop()
+
+
 def busy(spark: Any) -> None:
     """Thousands of tasks for a few statements, as on a real cluster. The benchmark reads it."""
     spark.conf.set("spark.sql.adaptive.enabled", "false")
@@ -133,7 +146,7 @@ def lakehouse(spark: Any) -> None:
     spark.read.parquet(f"{ROOT}/ids").selectExpr("ride_id + 1 AS next").write.format("delta").save(f"{ROOT}/next_ids")
 
 
-APPLICATIONS = {application.__name__: application for application in (tiny, nightly, streams, busy, lakehouse)}
+APPLICATIONS = {application.__name__: application for application in (tiny, nightly, streams, topics, busy, lakehouse)}
 
 SETTINGS = {
     "lakehouse": {

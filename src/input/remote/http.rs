@@ -78,7 +78,7 @@ impl Http {
     }
 
     fn attempt(&self, url: &Url) -> Result<File, Failure> {
-        let token = self.token.as_ref().filter(|_| url.username().is_empty());
+        let token = self.token.as_ref().filter(|_| url.username().is_empty() && !super::web::is_signed(url));
         let mut response = self.send(url, token.map(|token| format!("Bearer {token}")))?;
         let challenges = response.headers().get_all(WWW_AUTHENTICATE);
         if response.status() == StatusCode::UNAUTHORIZED

@@ -32,9 +32,7 @@ impl Web {
 
     /// The files behind `url`.
     fn downloads(&self, url: Url, period: Period) -> io::Result<Vec<Url>> {
-        // A signed link is valid for its one path.
-        let is_signed = url.query_pairs().any(|(name, _)| name == "sig" || name.to_lowercase().ends_with("signature"));
-        if is_signed {
+        if is_signed(&url) {
             return Ok(vec![url]);
         } else if let Some(log) = history_server::log_of_page(&url) {
             return Ok(vec![log]);
@@ -70,6 +68,11 @@ impl Store for Web {
     fn open(&self, path: &Path) -> io::Result<Opened> {
         self.http.download(&Url::parse(&path.to_string_lossy()).map_err(io::Error::other)?).map(Opened::File)
     }
+}
+
+/// Whether `url` carries its own credentials, which are valid for its one path and beside no others.
+pub(super) fn is_signed(url: &Url) -> bool {
+    url.query_pairs().any(|(name, _)| name == "sig" || name.to_lowercase().ends_with("signature"))
 }
 
 /// `text` without the `user:password@` and the query, which may be a signature, of any URL in it.
