@@ -61,6 +61,8 @@ pub struct Plan<'a> {
     exprs: Vec<Expr<'a>>,
     /// The line being lowered. Nodes, columns and gaps take it when they are made.
     pub line: u32,
+    /// Whether it is a tree from before optimisation, whose literals are all the author's.
+    pub is_as_written: bool,
     /// One [`Operator::Write`] or [`Operator::Query`] for each output.
     pub roots: Vec<NodeId>,
     /// Expressions that are evaluated although they decide no value and no row, as the keys of `DISTRIBUTE BY` are.
@@ -80,6 +82,7 @@ impl<'a> Plan<'a> {
             nodes: Vec::new(),
             exprs: Vec::new(),
             line: 0,
+            is_as_written: false,
             roots: Vec::new(),
             also_read: Vec::new(),
             warnings: Vec::new(),

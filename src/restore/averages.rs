@@ -20,7 +20,7 @@ pub(super) fn run(plan: &mut Plan) {
                 }
             }
             Expr { op: Op::Infix(Infix::Divide), args: &[left, right] } => {
-                if is_sum_and_count(plan, left, right) {
+                if is_counted_by(plan, left, "sum", right) {
                     let average = renamed(plan, uncast(plan, left), "avg");
                     super::replace(plan, id, average, "sum over count as avg");
                 }
@@ -43,7 +43,8 @@ fn aggregate<'a>(plan: &Plan<'a>, id: ExprId) -> Expr<'a> {
     }
 }
 
-fn is_sum_and_count(plan: &Plan, sum: ExprId, count: ExprId) -> bool {
+/// Whether `sum` calls `function`, and `count` counts the same values.
+fn is_counted_by(plan: &Plan, sum: ExprId, function: &str, count: ExprId) -> bool {
     let all_same = |left: &[ExprId], right: &[ExprId]| {
         left.len() == right.len() && left.iter().zip(right).all(|(&left, &right)| is_same(plan, left, right))
     };
@@ -53,20 +54,20 @@ fn is_sum_and_count(plan: &Plan, sum: ExprId, count: ExprId) -> bool {
     };
     match (aggregate(plan, sum), aggregate(plan, count)) {
         (
-            Expr { op: Op::Aggregate { name: "sum", distinct, .. }, args },
+            Expr { op: Op::Aggregate { name, distinct, .. }, args },
             Expr { op: Op::Aggregate { name: "count", distinct: also_distinct, .. }, args: counted },
         ) => {
             let same_window = match (window_keys(sum), window_keys(count)) {
                 (Some(keys), Some(others)) => all_same(keys, others),
                 (keys, others) => keys == others,
             };
-            distinct == also_distinct && all_same(args, counted) && same_window
+            name == function && distinct == also_distinct && all_same(args, counted) && same_window
         }
         _ => false,
     }
 }
 
-/// The sum in `CASE WHEN count(x) > 0 THEN sum(x) END` or `CASE WHEN count(x) = 0 THEN NULL ELSE sum(x) END`.
+/// The sum or average in `CASE WHEN count(x) > 0 THEN sum(x) END` or `CASE WHEN count(x) = 0 THEN NULL ELSE sum(x) END`.
 fn guarded_sum(plan: &Plan, branches: &[ExprId]) -> Option<ExprId> {
     let is_null = |id: ExprId| plan[uncast(plan, id)].op == Op::Literal(Literal::Null);
     let Expr { op: Op::Infix(comparison), args: &[count, zero] } = plan[plan.resolve(*branches.first()?)] else {
@@ -77,8 +78,8 @@ fn guarded_sum(plan: &Plan, branches: &[ExprId]) -> Option<ExprId> {
         (Infix::Gt, &[_, sum, null]) | (Infix::Eq, &[_, null, sum]) if is_null(null) => sum,
         _ => return None,
     };
-    (plan[uncast(plan, zero)].op == Op::Literal(Literal::Number("0")) && is_sum_and_count(plan, sum, count))
-        .then_some(sum)
+    let is_guard = ["sum", "avg"].into_iter().any(|function| is_counted_by(plan, sum, function, count));
+    (is_guard && plan[uncast(plan, zero)].op == Op::Literal(Literal::Number("0"))).then_some(sum)
 }
 
 fn scaled_average(plan: &Plan, quotient: ExprId) -> Option<ExprId> {

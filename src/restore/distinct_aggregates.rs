@@ -8,68 +8,80 @@
 //! Spark 2 prints the same as `count(if (gid = 1) user_id else null)`.
 
 use super::uncast;
-use crate::plan::{Expr, ExprId, Infix, Literal, Op, Plan};
+use crate::plan::{Expr, ExprId, Infix, Literal, Op, Operator, Plan};
 
 pub(super) fn run(plan: &mut Plan) {
     // The rewrite makes `count(*)` null where there are no rows, and mends that with a `coalesce`.
     for id in plan.expr_ids() {
         if let Expr { op: Op::Function("coalesce"), args: &[first, _] } = plan[id]
             && let Expr { op: Op::Aggregate { name: "first", filtered: true, .. }, args: &[.., filter] } = plan[first]
-            && picks_grouping_set(plan, filter)
+            && picked_grouping_id(plan, filter).is_some()
         {
             super::replace(plan, id, first, "aggregate taken out of a distinct rewrite");
         }
     }
+    // The grouping ids whose sets a first aggregate has made distinct.
+    let mut deduplicated = Vec::new();
     for id in plan.expr_ids() {
-        let Expr { op: Op::Aggregate { name, filtered, phase, .. }, args } = plan[id] else { continue };
+        let Expr { op: Op::Aggregate { name, distinct, filtered, phase }, args } = plan[id] else { continue };
         let (values, filter) = args.split_at(args.len().saturating_sub(usize::from(filtered)));
-        let terms = filter.first().map_or(Vec::new(), |&filter| plan.conjuncts(plan.resolve(filter)));
-        let authors: Vec<_> = terms.iter().copied().filter(|&term| !picks_grouping_set(plan, term)).collect();
-        let unguarded: Vec<_> = values.iter().map(|&value| without_guard(plan, value)).collect();
-        if authors.len() == terms.len() && unguarded == values {
-            continue;
+        let mut terms = filter.first().map_or(Vec::new(), |&filter| plan.conjuncts(plan.resolve(filter)));
+        let guards = values.iter().filter_map(|&value| guarded(plan, value)).map(|(guard, _)| guard);
+        let picked = terms.iter().copied().chain(guards).find_map(|condition| picked_grouping_id(plan, condition));
+        let Some(grouping_id) = picked else { continue };
+        if !deduplicated.contains(&grouping_id) && ungroup(plan, grouping_id) {
+            deduplicated.push(grouping_id);
         }
-        let inner = unguarded.first().map(|&value| plan.resolve(value));
-        if let Some(inner) =
-            inner.filter(|&inner| matches!(name, "first" | "min") && matches!(plan[inner].op, Op::Aggregate { .. }))
-        {
+        let values: Vec<_> =
+            values.iter().map(|&value| guarded(plan, value).map_or(value, |(_, value)| value)).collect();
+        let is_aggregate = |&inner: &ExprId| match plan[plan.resolve(inner)] {
+            Expr { op: Op::Inferred(_), args: &[guess] } => {
+                matches!(plan[plan.resolve(guess)].op, Op::Aggregate { .. })
+            }
+            Expr { op, .. } => matches!(op, Op::Aggregate { .. }),
+        };
+        if let ("first" | "min", Some(inner)) = (name, values.first().copied().filter(is_aggregate)) {
             super::replace(plan, id, inner, "aggregate taken out of a distinct rewrite");
             continue;
         }
-        let filter = plan.all_of(&authors).map(|filter| carried_filter(plan, filter));
-        let op = Op::Aggregate { name, distinct: true, filtered: filter.is_some(), phase };
-        let args = plan.list(&[&unguarded, filter.as_slice()].concat());
-        super::rewrite(plan, id, Expr { op, args }, "distinct aggregate");
+        terms.retain(|&term| picked_grouping_id(plan, term).is_none());
+        let filter = plan.all_of(&terms).map(|filter| carried_filter(plan, filter));
+        let distinct = distinct || deduplicated.contains(&grouping_id);
+        let op = Op::Aggregate { name, distinct, filtered: filter.is_some(), phase };
+        let args = plan.list(&[&values, filter.as_slice()].concat());
+        super::rewrite(plan, id, Expr { op, args }, "aggregate taken out of a distinct rewrite");
     }
 }
 
-/// Whether `condition` is `gid = 1`, or a formula over the grouping id that is compared likewise.
-fn picks_grouping_set(plan: &Plan, condition: ExprId) -> bool {
-    let is_grouping_id = |id| matches!(plan[uncast(plan, id)].op, Op::Variable(_));
-    let decodes_id = |id| match plan[uncast(plan, id)] {
-        Expr { op: Op::Case, args: [first, ..] } => {
-            plan[plan.resolve(*first)].args.first().is_some_and(|&id| is_grouping_id(id))
-        }
-        _ => false,
-    };
-    match plan[plan.resolve(condition)] {
-        Expr { op: Op::Infix(Infix::Eq), args: &[id, number] } => {
-            (is_grouping_id(id) || decodes_id(id))
-                && matches!(plan[uncast(plan, number)].op, Op::Literal(Literal::Number(_)))
-        }
-        _ => false,
-    }
-}
-
-fn without_guard(plan: &Plan, value: ExprId) -> ExprId {
-    match plan[value] {
-        Expr { op: Op::Case, args: &[condition, then, otherwise] }
-            if picks_grouping_set(plan, condition) && plan[otherwise].op == Op::Literal(Literal::Null) =>
+/// Takes the keys off the aggregates that group by `grouping_id`, which are none of the author's. False if none does.
+fn ungroup(plan: &mut Plan, grouping_id: ExprId) -> bool {
+    let mut found = false;
+    for node in plan.node_ids() {
+        if matches!(plan[node].operator, Operator::Aggregate(keys) if keys.iter().any(|&key| uncast(plan, key) == grouping_id))
         {
-            then
+            plan[node].operator = Operator::Aggregate(&[]);
+            found = true;
         }
-        _ => value,
     }
+    found
+}
+
+/// The grouping id in `gid = 1`, or in a formula over it that is compared likewise.
+fn picked_grouping_id(plan: &Plan, condition: ExprId) -> Option<ExprId> {
+    let Expr { op: Op::Infix(Infix::Eq), args: &[picked, number] } = plan[plan.resolve(condition)] else { return None };
+    let id = match plan[uncast(plan, picked)] {
+        Expr { op: Op::Case, args: [first, ..] } => uncast(plan, *plan[plan.resolve(*first)].args.first()?),
+        _ => uncast(plan, picked),
+    };
+    let is_grouping_id = matches!(plan[id].op, Op::Variable(name) if name.starts_with("grouping"));
+    (is_grouping_id && matches!(plan[uncast(plan, number)].op, Op::Literal(Literal::Number(_)))).then_some(id)
+}
+
+/// The condition and the value of `if (gid = 1) value else null`.
+fn guarded(plan: &Plan, value: ExprId) -> Option<(ExprId, ExprId)> {
+    let Expr { op: Op::Case, args: &[condition, then, otherwise] } = plan[value] else { return None };
+    let is_guard = picked_grouping_id(plan, condition).is_some() && plan[otherwise].op == Op::Literal(Literal::Null);
+    is_guard.then_some((condition, then))
 }
 
 /// The author's own filter gets through the first aggregate as `max(condition)`.

@@ -21,7 +21,7 @@ use crate::plan::{
 use partitions::Unmentioned;
 
 pub(super) fn run<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
-    if !plan.vocabulary().folds_filtered_columns {
+    if !plan.vocabulary().folds_filtered_columns || plan.is_as_written {
         return;
     }
     let names = target_names(plan);
@@ -33,12 +33,17 @@ pub(super) fn run<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
             restore_join_keys(plan, node, &pins);
         }
         let mut candidates = pins.beneath(plan, node);
-        // The optimiser folds every use of a column or none, so one that is still used explains no literal.
+        // The optimiser folds every use of a column or none, as a rule. So one that is still used explains no literal,
+        // unless the literal has its very name.
         let is_used = |pin: &Pin| {
             let is_pinned = |&id: &ExprId| plan.resolve(id) == plan.resolve(pin.column);
             plan[node].output.iter().any(is_pinned) || exprs.iter().any(|&id| plan[id].args.iter().any(is_pinned))
         };
-        candidates.retain(|pin| !is_used(pin));
+        let names_a_literal = |pin: &Pin| {
+            let is_namesake = |&id: &ExprId| plan.name(id) == name_of(plan, pin.column) && literal(plan, id).is_some();
+            plan[node].output.iter().any(is_namesake)
+        };
+        candidates.retain(|pin| !is_used(pin) || names_a_literal(pin));
         let partitions = partitions[node.index()];
         let has_conditions =
             matches!(plan[node].operator, Operator::Filter(_) | Operator::Join(..) | Operator::TableScan(_));

@@ -136,12 +136,7 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    /// The keys that the author grouped by. With `gid` among them, they only serve distinct aggregates.
     fn grouping_keys(&self, keys: &[Attribute<'a>]) -> &'a [ExprId] {
-        let is_grouping_id = |key: &Attribute| matches!(self.plan[self.plan.resolve(key.expr)].op, Op::Variable(_));
-        if keys.iter().any(|key| key.name == "gid" && is_grouping_id(key)) {
-            return &[];
-        }
         self.plan.arena().alloc_slice_fill_iter(keys.iter().map(|key| key.expr))
     }
 
