@@ -79,8 +79,8 @@ impl<'a> Plan<'a> {
         Self {
             arena,
             vocabulary,
-            nodes: Vec::new(),
-            exprs: Vec::new(),
+            nodes: Vec::with_capacity(64),
+            exprs: Vec::with_capacity(512),
             line: 0,
             is_as_written: false,
             roots: Vec::new(),

@@ -28,7 +28,7 @@ pub struct SqlWriter<'p, 'a> {
 impl SqlWriter<'_, '_> {
     /// The SQL for `id`.
     pub fn sql(self, id: ExprId) -> String {
-        let mut printer = Printer { style: self, out: String::new(), steps: 0, depth: 0 };
+        let mut printer = Printer { style: self, out: String::with_capacity(64), steps: 0, depth: 0 };
         printer.operand(id, 0);
         let mut text = printer.out;
         if text.len() > MAX_BYTES || printer.steps > MAX_STEPS {
@@ -41,7 +41,9 @@ impl SqlWriter<'_, '_> {
 
 /// `name` as SQL would have it: in backquotes unless it is one plain word.
 pub fn quote_name(name: &str) -> Cow<'_, str> {
-    let plain = name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.bytes().all(|b| b.is_ascii_digit());
+    let is_word = name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+        || name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let plain = is_word && !name.bytes().all(|b| b.is_ascii_digit());
     if plain { Cow::Borrowed(name) } else { Cow::Owned(format!("`{}`", name.replace('`', "``"))) }
 }
 
@@ -58,7 +60,7 @@ impl<'a> Printer<'_, 'a> {
     }
 
     fn put(&mut self, text: &str) {
-        if !self.exhausted() {
+        if !text.is_empty() && !self.exhausted() {
             self.out.push_str(text);
         }
     }

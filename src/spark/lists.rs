@@ -9,7 +9,7 @@ use super::lowering::Lowering;
 use super::row::Attribute;
 use super::syntax::{
     List, Omitted, Parsed, Printed, arguments, attribute, bracket_step, fail, id, is_word_char, more_fields,
-    open_brackets, skip_comma,
+    open_brackets, positions, skip_comma,
 };
 use crate::plan::{ExprId, GapCode, Op};
 
@@ -133,17 +133,15 @@ impl<'a> Reader<'_, '_, 'a> {
         let is_one_name =
             !self.follows_reference(rest) && (items == Items::Named || arguments(printed.name).nth(1).is_none());
         // `sum(CAST(a AS INT))#5` is one name; `(a#1 + 1) AS b#5` is a definition.
-        let defines = printed
-            .name
-            .match_indices(" AS ")
-            .any(|(at, _)| open_brackets(&printed.name[..at]) <= 0 && !printed.name.starts_with("__pivot_"));
+        let defines = positions(printed.name, " AS ")
+            .any(|at| open_brackets(&printed.name[..at]) <= 0 && !printed.name.starts_with("__pivot_"));
         let is_call = items == Items::Plain && printed.name.ends_with(')') && !self.lowering.hides_results();
         (is_one_name && !defines && !is_call && open_brackets(printed.name) == 0).then_some((rest, printed))
     }
 
     /// An item of a projection ends in ` AS name#id`, whatever its literals hold.
     fn salvage_named(&mut self, input: &'a str) -> Parsed<'a, Attribute<'a>> {
-        for (at, _) in input.match_indices(" AS ") {
+        for at in positions(input, " AS ") {
             if let Ok((rest, printed)) = attribute(&input[at + 4..])
                 && (rest.starts_with(", ") || rest.starts_with(']'))
                 && !self.follows_reference(rest)

@@ -3,7 +3,7 @@
 use super::lists::Items;
 use super::lowering::Lowering;
 use super::row::{Attribute, Opening, Row};
-use super::syntax::{List, Omitted, after, arguments, attributes, from};
+use super::syntax::{List, Omitted, after, arguments, attributes, from, positions};
 use crate::plan::{GapCode, Op, Operator};
 
 impl<'a> Lowering<'_, 'a> {
@@ -13,7 +13,8 @@ impl<'a> Lowering<'_, 'a> {
         self.enter(&[input]);
         let field = self.tree.field(self.index, "Output");
         let mut text = field.map_or_else(|| self.tree.arguments(self.index), |field| field.value);
-        if let (None, Some((at, _))) = (field, text.match_indices("], [").next())
+        if field.is_none()
+            && let Some(at) = positions(text, "], [").next()
             && attributes(text).is_ok_and(|(rest, _)| rest.len() == text.len() - at - 1)
             && !text[..at].contains(" AS ")
         {

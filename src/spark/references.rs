@@ -5,7 +5,7 @@
 
 use super::lowering::Lowering;
 use super::row::Attribute;
-use super::syntax::{bracketed, id, leading_number};
+use super::syntax::{bracketed, id, leading_number, positions};
 use crate::plan::{ExprId, GapCode, Op};
 
 /// A stretch of text that stands for a column or a subquery.
@@ -49,7 +49,9 @@ impl<'a> Lowering<'_, 'a> {
         let binding = self.use_binding(id)?;
         let start = at.checked_sub(binding.name.len())?;
         let name = text.get(start..at)?;
-        let is_same = name.eq_ignore_ascii_case(binding.name) || name.to_lowercase() == binding.name.to_lowercase();
+        let is_same = name == binding.name
+            || name.eq_ignore_ascii_case(binding.name)
+            || name.to_lowercase() == binding.name.to_lowercase();
         is_same.then_some(Reference { start, end, attribute: Attribute { name, id: Some(id), expr: binding.expr } })
     }
 
@@ -68,7 +70,7 @@ impl<'a> Lowering<'_, 'a> {
             let plan_id = rest.strip_prefix(", ").filter(|rest| rest.starts_with("[id=#"));
             (head.len(), plan_id.and_then(|rest| bracketed(rest).ok()).map_or(rest, |found| found.0), None)
         };
-        let root = self.tree.subqueries.get(&id).copied().or(root);
+        let root = self.tree.subqueries.get(&id).copied().or(root).or_else(|| self.subquery_of_final_plan(rest));
         let expr = match logical {
             Some("dynamicpruning") => self.plan.call("dynamicpruningexpression", &[]),
             _ => self.subquery(root, logical != Some("exists")),
@@ -76,10 +78,25 @@ impl<'a> Lowering<'_, 'a> {
         Some(Reference { start, end: text.len() - rest.len(), attribute: Attribute::nameless(expr) })
     }
 
+    /// Once an adaptive plan has run, only the subqueries of its final plan are printed, and one of those may have
+    /// taken the place of the initial plan's. It is the one that is followed by the same `rest`, up to the next id.
+    fn subquery_of_final_plan(&self, rest: &str) -> Option<usize> {
+        let next_id = rest.find('#')?;
+        let following = &rest[..rest.len() - id(&rest[next_id..]).ok()?.0.len()];
+        let mut twins = self.tree.fields.iter().flat_map(|field| {
+            let heads = field.value.match_indices(following).map(|(at, _)| &field.value[..at]);
+            let heads = heads.filter_map(|head| head.strip_suffix(']')?.rsplit_once(", [id=#"));
+            heads.filter_map(|(head, _)| self.tree.subqueries.get(&head.rsplit_once("subquery#")?.1.parse().ok()?))
+        });
+        let first = *twins.next()?;
+        twins.all(|&other| other == first).then_some(first)
+    }
+
     /// `Subquery subquery12`.
     fn add_spark_2_subqueries(&mut self, text: &'a str, found: &mut Vec<Reference<'a>>) {
-        for (start, prefix) in text.match_indices("Subquery subquery") {
-            let digits = &text[start + prefix.len()..];
+        const PREFIX: &str = "Subquery subquery";
+        for start in positions(text, PREFIX) {
+            let digits = &text[start + PREFIX.len()..];
             let Some(id) = leading_number(digits) else { continue };
             let end = text.len() - digits.trim_start_matches(|c: char| c.is_ascii_digit()).len();
             let position = found.partition_point(|reference| reference.end <= start);

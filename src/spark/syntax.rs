@@ -1,12 +1,13 @@
 //! The small pieces of Spark's plan text: ids, attribute lists, table names and brackets.
 
-use nom::branch::alt;
 use nom::bytes::complete::{tag, take_until};
-use nom::character::complete::{char, digit1, one_of, u64, usize};
-use nom::combinator::{opt, value};
+use nom::character::complete::{char, digit1, u64, usize};
+use nom::combinator::opt;
 use nom::multi::separated_list1;
-use nom::sequence::{delimited, preceded};
+use nom::sequence::delimited;
 use nom::{IResult, Parser};
+
+const MAX_ID_DIGITS: usize = 18;
 
 /// A parser's result. What went wrong is never reported, because every failure has a fallback.
 pub(super) type Parsed<'a, T> = IResult<&'a str, T, ()>;
@@ -42,10 +43,21 @@ pub(super) struct List<T> {
 
 /// `#12`, `#12L`, `#12-T10000ms` for a watermark's column, or `#x`.
 pub(super) fn id(input: &str) -> Parsed<'_, Option<u64>> {
-    let (rest, id) = preceded(char('#'), alt((u64.map(Some), value(None, one_of("xX"))))).parse(input)?;
-    let rest = rest.strip_prefix('L').unwrap_or(rest);
-    let (rest, _) = opt((tag("-T"), digit1, tag("ms"))).parse(rest)?;
-    let rest = rest.strip_prefix('L').unwrap_or(rest);
+    // Plans are mostly ids, so this one parser goes by bytes.
+    let Some(digits) = input.strip_prefix('#') else { return fail() };
+    let length = digits.bytes().take_while(u8::is_ascii_digit).count();
+    let (id, rest) = match length {
+        0 if digits.starts_with(['x', 'X']) => (None, &digits[1..]),
+        1..=MAX_ID_DIGITS => (
+            Some(digits.bytes().take(length).fold(0, |id, digit| id * 10 + u64::from(digit - b'0'))),
+            &digits[length..],
+        ),
+        _ => return fail(),
+    };
+    let mut rest = rest.strip_prefix('L').unwrap_or(rest);
+    if rest.starts_with("-T") {
+        rest = opt((tag("-T"), digit1, tag("ms"), opt(char('L')))).parse(rest)?.0;
+    }
     if rest.starts_with(is_word_char) { fail() } else { Ok((rest, id)) }
 }
 
@@ -176,7 +188,15 @@ pub(super) fn arguments(text: &str) -> impl Iterator<Item = &str> {
 
 /// The rest of `text` after the first `label`.
 pub(super) fn after<'t>(text: &'t str, label: &str) -> Option<&'t str> {
-    text.split_once(label).map(|(_, rest)| rest)
+    positions(text, label).next().map(|at| &text[at + label.len()..])
+}
+
+/// Where `label` stands in `text`. For the short texts of a plan, this is quicker than setting up a search.
+pub(super) fn positions(text: &str, label: &str) -> impl Iterator<Item = usize> {
+    let skipped = label.len() - label.trim_start_matches([' ', ',']).len();
+    let found =
+        memchr::memchr_iter(label.as_bytes()[skipped], text.as_bytes()).filter_map(move |at| at.checked_sub(skipped));
+    found.filter(move |&at| text.as_bytes()[at..].starts_with(label.as_bytes()))
 }
 
 /// The rest of `whole` from the start of `part`, which is a slice of it.

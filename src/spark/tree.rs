@@ -10,17 +10,16 @@
 use std::ops::Range;
 
 use nom::Parser;
-use nom::branch::alt;
-use nom::bytes::complete::{tag, take_while, take_while1};
-use nom::character::complete::{char, digit1, one_of};
-use nom::combinator::opt;
-use nom::sequence::{delimited, preceded};
+use nom::bytes::complete::{tag, take_while};
+use nom::character::complete::{alphanumeric1, char, digit1, one_of};
+use nom::combinator::{opt, recognize};
+use nom::sequence::delimited;
 use rustc_hash::FxHashMap;
 
 use super::Kind;
 use super::details::Field;
 use super::sections::{Lines, Section};
-use super::syntax::{Parsed, leading_number, open_brackets};
+use super::syntax::{Parsed, leading_number, open_brackets, positions};
 use crate::grammar::Grammar;
 
 /// How far each level is indented.
@@ -77,7 +76,8 @@ impl<'a> Tree<'a> {
         let mut tree = Self::default();
         let mut lines = section.lines();
         if skip_to_root(&mut lines, grammar) {
-            tree.formatted = lines.clone().next().is_some_and(|(line, _)| split_number(line).is_some());
+            tree.formatted =
+                lines.clone().next().is_some_and(|(line, _)| split_number(without_statistics(line)).is_some());
             tree.read_operators(section, &mut lines, grammar);
         }
         if tree.formatted {
@@ -115,8 +115,8 @@ impl<'a> Tree<'a> {
                 continue;
             }
             let last = self.nodes.len() - 1;
-            let body = text.trim_start_matches([' ', ':', '|']);
-            let column = text.len() - body.len();
+            let column = text.bytes().take_while(|byte| matches!(byte, b' ' | b':' | b'|')).count();
+            let body = &text[column..];
             if let Some(owner) = adaptive.take() {
                 let index = self.push(body, line, Some(owner), grammar);
                 self.nodes[owner].children.push(index);
@@ -186,7 +186,7 @@ impl<'a> Tree<'a> {
     fn push(&mut self, text: &'a str, line: u32, parent: Option<usize>, grammar: &Grammar<Kind>) -> usize {
         let is_cached =
             parent.is_some_and(|parent| self.nodes[parent].is_cached || self.nodes[parent].kind == Some(Kind::Cache));
-        let text = text.rfind(", Statistics(").filter(|_| text.ends_with(')')).map_or(text, |at| &text[..at]);
+        let text = without_statistics(text);
         let (text, number) = split_number(text).filter(|_| self.formatted).unwrap_or((text, None));
         let (rest, (is_command, name)) = operator_name(text).unwrap_or((text, (false, "")));
         let index = self.nodes.len();
@@ -241,20 +241,29 @@ fn operator_name(input: &str) -> Parsed<'_, (bool, &str)> {
     let stage = (one_of("*^"), opt(delimited(char('('), digit1, char(')'))), take_while(|c| c == ' '));
     let (rest, _) = (opt(stage), opt(one_of("!~"))).parse(input)?;
     let (rest, execute) = opt(tag("Execute ")).parse(rest)?;
-    let (rest, name) = take_while1(|c: char| c.is_ascii_alphanumeric())(rest)?;
+    // An operator that is not resolved keeps its quote, so that it is taken for no known one.
+    let (rest, name) = recognize((opt(char('\'')), alphanumeric1)).parse(rest)?;
     Ok((rest, (execute.is_some(), name)))
+}
+
+/// Takes off what `EXPLAIN COST` and query stages add: `, Statistics(sizeInBytes=1.0 B)`.
+fn without_statistics(line: &str) -> &str {
+    positions(line, ", Statistics(").last().filter(|_| line.ends_with(')')).map_or(line, |at| &line[..at])
 }
 
 /// Takes ` (12)` off the end of a line of a formatted tree.
 fn split_number(line: &str) -> Option<(&str, Option<u64>)> {
-    let line = line.split(", Statistics(").next()?.trim_end();
-    let (text, number) = line.strip_suffix(')')?.rsplit_once('(')?;
+    let line = line.trim_end().strip_suffix(')')?;
+    let open = line.bytes().rposition(|byte| byte == b'(')?;
+    let (text, number) = (&line[..open], &line[open + 1..]);
     let text = text.strip_suffix(' ')?;
     if number == "unknown" { Some((text, None)) } else { Some((text, Some(number.parse().ok()?))) }
 }
 
 /// The 12 of `subquery#12`, or of `subquery12` in Spark 2.
 pub(super) fn subquery_id(text: &str) -> Option<u64> {
-    let number = |input| -> Parsed<&str> { preceded(alt((tag("#"), tag(""))), digit1).parse(input) };
-    text.match_indices("subquery").find_map(|(at, word)| leading_number(number(&text[at + word.len()..]).ok()?.1))
+    positions(text, "subquery").find_map(|at| {
+        let rest = &text[at + "subquery".len()..];
+        leading_number(rest.strip_prefix('#').unwrap_or(rest))
+    })
 }
