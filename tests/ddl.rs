@@ -46,7 +46,7 @@ fn types_have_one_spelling() {
         columns(&catalog, "t"),
         "a decimal(16,2), b array<struct<Id:bigint,m:map<string,array<int>>>>, \
          c struct<`x y`:int,z:struct<q:string>>, d array<int>, e timestamp(3) with local time zone, \
-         1st_day date, key int, order double precision, 金额 int, comment string, primary varchar(3)"
+         1st_day date, key int, order double, 金额 int, comment string, primary varchar(3)"
     );
 }
 

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use bumpalo::Bump;
 use serde::de::DeserializeOwned;
 
-pub use written::ScriptLineage;
+pub use written::{NO_STATEMENT, ScriptLineage};
 
 use crate::catalog::Catalog;
 use crate::grammar::{Engine, Grammar};
@@ -89,10 +89,6 @@ impl Analyzer {
 
     /// The operator trees of the plans in `text`, as the engine printed them.
     pub fn statements<'a>(&'a self, text: &'a str, context: Context<'a>) -> Result<Vec<Statement<'a>>, Error> {
-        if self.as_sql {
-            let script = self.script(text, self.engine_of(text), context.arena, &[])?;
-            return script.errors.into_iter().next().map_or(Ok(script.statements), Err);
-        }
         let mut statements = Vec::new();
         let mut failure = None;
         for plans in input::console::plans(text) {
@@ -104,8 +100,7 @@ impl Analyzer {
                 Some(Engine::Flink) => flink::read(plans, self.grammar(Engine::Flink, &self.flink)?, context),
                 Some(Engine::Spark) => spark::read(plans, self.spark_grammar()?, context),
                 Some(Engine::Hive) => self.hive_statements(plans, context),
-                // Text of no known form may hold a secret in no known form.
-                None => Err(Error { excerpt: None, ..input::console::no_plan(text) }),
+                None => Err(input::console::no_plan(text)),
             };
             match read {
                 Ok(read) => statements.extend(read),
@@ -119,6 +114,22 @@ impl Analyzer {
             None => {}
         }
         Ok(statements)
+    }
+
+    /// Like [`Analyzer::statements`], but a file that is named as SQL gives the trees of its statements.
+    pub fn statements_of_file<'a>(
+        &'a self,
+        name: &str,
+        text: &'a str,
+        context: Context<'a>,
+    ) -> Result<Vec<Statement<'a>>, Error> {
+        if !self.reads_as_sql(name, text) {
+            return self.statements(text, context);
+        }
+        let script = self.script(text, self.engine_of(text), context.arena, &[])?;
+        let failure =
+            script.errors.into_iter().next().or_else(|| script.statements.is_empty().then(|| Error::new(NO_STATEMENT)));
+        failure.map_or(Ok(script.statements), Err)
     }
 
     /// Hive prints a table's alias in place of its name, so its parser is told the aliases of the SQL.

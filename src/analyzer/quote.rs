@@ -1,4 +1,4 @@
-//! Keeps, for each column, the line of the plan that computes it.
+//! Keeps, for each column, the line of the plan that shows where it comes from.
 
 use super::Analyzer;
 use crate::lineage::{Column, Record};
@@ -8,25 +8,33 @@ use crate::secrets;
 const MOST_CHARS: usize = 160;
 
 impl Analyzer {
-    /// Quotes the lines of `text`, from which `records` were read.
+    /// Quotes the lines of `text`, from which `records` were read in order.
     pub(super) fn quote_lines(&self, records: &mut [Record], text: &str) {
-        if self.quotes() {
-            let lines: Vec<&str> = text.lines().collect();
-            for column in records.iter_mut().flat_map(columns) {
-                column.excerpt = (column.line as usize).checked_sub(1).and_then(|at| excerpt(lines.get(at)?, column));
+        if !self.quotes() {
+            return;
+        }
+        let lines: Vec<&str> = text.lines().collect();
+        let starts: Vec<usize> = records.iter().map(|record| (record.origin.line as usize).saturating_sub(1)).collect();
+        for (record, &start) in records.iter_mut().zip(&starts) {
+            let end = starts.get(starts.partition_point(|&other| other <= start)).copied().unwrap_or(lines.len());
+            let own = lines.get(start..end).unwrap_or_default();
+            for column in columns(record) {
+                let computing = (column.line as usize).checked_sub(start + 1).filter(|&at| at < own.len());
+                if let Some(at) = telling_line(own, column, computing) {
+                    column.line = (start + at + 1) as u32;
+                    column.excerpt = excerpt(own[at], column);
+                }
             }
         }
     }
 
-    /// Quotes from the plan of a logged execution, whose lines have no numbers of their own: for each column, the
-    /// first line that names the most of its sources.
+    /// Quotes from the plan of a logged execution, whose lines have no numbers of their own.
     pub fn quote_description(&self, record: &mut Record, description: &str) {
-        for column in columns(record).filter(|_| self.quotes()) {
-            let marks: Vec<String> =
-                column.source_columns.iter().map(|source| format!("{}#", source.source_column)).collect();
-            let fit = |line: &&str| (marks.iter().filter(|mark| line.contains(*mark)).count(), line.contains(" AS "));
-            let best = description.lines().rev().max_by_key(fit).filter(|line| fit(line).0 > 0);
-            column.excerpt = best.and_then(|line| excerpt(line, column));
+        if self.quotes() {
+            let lines: Vec<&str> = description.lines().collect();
+            for column in columns(record) {
+                column.excerpt = telling_line(&lines, column, None).and_then(|at| excerpt(lines[at], column));
+            }
         }
     }
 
@@ -39,12 +47,39 @@ fn columns(record: &mut Record) -> impl Iterator<Item = &mut Column> {
     record.outputs.iter_mut().flat_map(|output| &mut output.columns)
 }
 
+/// The line that computes the column, if it names a source or computes something. A line such as `(6) Union` shows
+/// nothing, so then it is the nearest of those that name the most sources.
+fn telling_line(lines: &[&str], column: &Column, computing: Option<usize>) -> Option<usize> {
+    let named = |at: usize| {
+        column.source_columns.iter().filter(|source| find_word(lines[at], &source.source_column).is_some()).count()
+    };
+    if computing.is_some_and(|at| named(at) > 0 || lines[at].contains(" AS ") || lines[at].contains("_col")) {
+        return computing;
+    }
+    let nearness = |at: usize| match computing {
+        Some(computing) => usize::MAX - at.abs_diff(computing),
+        None => usize::from(lines[at].contains(" AS ")),
+    };
+    (0..lines.len()).rev().max_by_key(|&at| (named(at), nearness(at))).filter(|&at| named(at) > 0).or(computing)
+}
+
+fn find_word(line: &str, word: &str) -> Option<usize> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_whole = |&at: &usize| !line[..at].ends_with(is_word) && !line[at + word.len()..].starts_with(is_word);
+    line.match_indices(word).map(|(at, _)| at).find(is_whole)
+}
+
 /// `line` without its secrets. Of a long one, the stretch around the column's first source.
 fn excerpt(line: &str, column: &Column) -> Option<String> {
-    let line = secrets::mask(line);
+    // Where the expression hides a key, the line would show it.
+    if column.transform_expr.contains(secrets::MASK) {
+        return None;
+    }
+    // Options can hold a secret under any name.
+    let line = secrets::mask(&line[..line.to_ascii_lowercase().find("options").unwrap_or(line.len())]);
     let line = line.trim_start_matches([' ', '\t', ':', '+', '-', '|']).trim_end();
     let names = column.source_columns.iter().map(|source| &source.source_column).chain(&column.target_column);
-    let focus = names.filter(|_| line.len() > MOST_CHARS).find_map(|name| line.find(name.as_str())).unwrap_or(0);
+    let focus = names.filter(|_| line.len() > MOST_CHARS).find_map(|name| find_word(line, name)).unwrap_or(0);
     let start = line.floor_char_boundary(focus.saturating_sub(MOST_CHARS / 4));
     let kept: String = line[start..].chars().take(MOST_CHARS).collect();
     let (before, after) = (if start > 0 { "…" } else { "" }, if start + kept.len() < line.len() { "…" } else { "" });

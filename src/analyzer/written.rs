@@ -11,6 +11,9 @@ use crate::plan::{Evidence, GapCode};
 use crate::sql::{self, Environment, Script};
 use crate::verify::{Dataset, Tables};
 
+/// The message for a script that has no lineage, such as one of DDL alone.
+pub const NO_STATEMENT: &str = "this SQL has no query, insert or view";
+
 /// The lineage of a SQL script.
 #[derive(Debug, Clone, Default)]
 pub struct ScriptLineage {
@@ -34,7 +37,7 @@ impl Analyzer {
     pub fn lineage_of_sql(&self, text: &str) -> Result<ScriptLineage, Error> {
         let script = self.script_lineage(text, self.engine_of(text), &[])?;
         if script.records.is_empty() && script.errors.is_empty() {
-            let error = Error::new("this SQL has no query, insert or view");
+            let error = Error::new(NO_STATEMENT);
             return Err(error.with_help("Pass DDL with --schema, beside a plan or a statement."));
         }
         Ok(script)

@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 use super::analysis::{AnalysisArgs, each_file};
 use super::inputs::InputArgs;
 use super::{Status, Stop, messages};
+use crate::lineage::Output;
 use crate::render::{self, Look, VerdictFormat};
 use crate::verify::{Claim, ClaimError, Dataset, Report, Verifier, read_claims};
-use crate::{Analyzer, Error, Record, sql};
+use crate::{Analyzer, Error, Record};
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("claims").args(["against", "sql"]).required(true).multiple(true))]
@@ -150,11 +151,23 @@ fn claims_of_sql(
         }
         let shares_target =
             |other: &Record| other.outputs.iter().any(|it| record.outputs.iter().any(|own| own.table == it.table));
-        let own = script.records.into_iter().rfind(shares_target).filter(|_| record.form != sql::FORM);
+        let mut own = script.records.into_iter().rfind(shares_target);
+        own.iter_mut().for_each(|own| name_columns_as(record, own));
         claims.extend(own.iter().flat_map(Claim::of_record));
         written.push(own.map(|own| crate::verify::only_erasable(own, record)));
     }
     Ok(written)
+}
+
+/// Without the target's DDL, an insert does not name the columns that it writes. The plan may.
+fn name_columns_as(planned: &Record, written: &mut Record) {
+    for output in &mut written.outputs {
+        let same = |other: &&Output| other.table == output.table && other.columns.len() == output.columns.len();
+        let Some(planned) = planned.outputs.iter().find(same) else { continue };
+        for (column, planned) in output.columns.iter_mut().zip(&planned.columns) {
+            column.target_column = column.target_column.take().or_else(|| planned.target_column.clone());
+        }
+    }
 }
 
 /// `0.98`, `98` or `98%`.

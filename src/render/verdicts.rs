@@ -14,6 +14,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
+use super::csv::as_text;
 use super::look::{DOUBT, FAINT, Look, NORMAL, RESTORED, SOURCE, STRONG, printable};
 use super::{word, write_json_line};
 use crate::verify::{Edge, Figures, Report, Verdict};
@@ -31,6 +32,8 @@ pub enum VerdictFormat {
     Json,
     /// One edge a line
     Jsonl,
+    /// One edge a row
+    Csv,
 }
 
 /// Prints `report`. With a `sample`, only those edges are listed, and the text lists them whatever their verdict.
@@ -46,6 +49,7 @@ pub fn verdicts(
     match format {
         VerdictFormat::Text => text(out, report, sample, look),
         VerdictFormat::Jsonl => edges.iter().try_for_each(|edge| write_json_line(out, edge)),
+        VerdictFormat::Csv => csv(out, edges),
         VerdictFormat::Json => {
             let figures = |counts: Figures| json!({"precision": counts.precision(), "recall": counts.recall(), "coverage": counts.coverage(), "verdicts": counts});
             let whole = json!({
@@ -59,6 +63,38 @@ pub fn verdicts(
             write_json_line(out, &whole)
         }
     }
+}
+
+fn csv(out: &mut impl Write, edges: &[&Edge]) -> io::Result<()> {
+    let header = [
+        "verdict",
+        "target_table",
+        "target_column",
+        "source_table",
+        "source_column",
+        "reason",
+        "plan_file",
+        "plan_line",
+        "expression",
+    ];
+    let mut rows = csv::Writer::from_writer(Vec::new());
+    rows.write_record(header)?;
+    for edge in edges {
+        let plan = edge.plan.as_ref();
+        let cells = [
+            Some(word(edge.verdict)),
+            edge.target_table.clone(),
+            edge.target_column.clone(),
+            Some(edge.source_table.clone()),
+            edge.source_column.clone(),
+            edge.reason.clone().or(edge.convention.map(word)),
+            plan.and_then(|plan| plan.file.clone()),
+            plan.map(|plan| plan.line.to_string()),
+            plan.and_then(|plan| plan.expression.clone()),
+        ];
+        rows.write_record(cells.map(|cell| as_text(&cell.unwrap_or_default()).into_owned()))?;
+    }
+    out.write_all(&rows.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }
 
 fn text(out: &mut impl Write, report: &Report, sample: Option<&[&Edge]>, look: Look) -> io::Result<()> {

@@ -51,6 +51,8 @@ pub(super) fn judge(case: &Case, report: &mut Report) {
     }
     // Any claimed column may be one of those that the plan cannot name.
     let nameless = targets.shift_remove("").and_then(|target| target.planned.first().copied());
+    let any_partial =
+        targets.values().flat_map(|target| &target.planned).copied().find(|(_, column)| !column.is_complete());
     for column in claimed_columns().filter(|column| column.name != "*") {
         let mut key = fold(&column.name);
         if let Some((top, _field)) =
@@ -72,6 +74,7 @@ pub(super) fn judge(case: &Case, report: &mut Report) {
     // `t.* <- s.*` says that the tool could not list the columns.
     let has_star = claimed_columns().any(|column| column.name == "*");
     for (key, target) in targets.iter().filter(|(_, target)| !(has_star && target.claimed.is_empty())) {
+        let nameless = nameless.or(any_partial.filter(|_| target.planned.is_empty()));
         let name = if target.name.is_empty() { key } else { target.name };
         let mut judge = Judge { case, target, name, nameless, covered: IndexSet::new(), hides_sources: false, report };
         for (claimed, &is_indirect) in &target.claimed {

@@ -121,6 +121,8 @@ impl Verifier {
                     let unknown =
                         claim.columns.iter_mut().zip(&names).filter(|(column, _)| !names.contains(&fold(&column.name)));
                     unknown.for_each(|(column, name)| column.name.clone_from(name));
+                } else if witness.output().columns.iter().any(|it| it.is_complete() && it.target_column.is_none()) {
+                    return None;
                 }
                 Some((witness, claim))
             }

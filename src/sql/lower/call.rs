@@ -17,6 +17,13 @@ const TAKE_A_UNIT: [&str; 7] =
 impl Lowerer<'_, '_> {
     pub(super) fn call(&mut self, function: &Function) -> ExprId {
         let name = self.plan.text(&function_name(&function.name));
+        // sqlparser takes `localtime` for a function, and a table may have a column of that name.
+        let row = self.with_scope(|scope| scope.row);
+        if let Some(column) =
+            matches!(function.args, FunctionArguments::None).then(|| self.known_column(row, name)).flatten()
+        {
+            return column;
+        }
         let list = if let FunctionArguments::List(list) = &function.args { Some(list) } else { None };
         let distinct = list.is_some_and(|list| list.duplicate_treatment == Some(DuplicateTreatment::Distinct));
         let is_aggregate = distinct

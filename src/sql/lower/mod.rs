@@ -111,7 +111,11 @@ impl<'a, 's> Lowerer<'a, 's> {
         self.plan.add(Operator::Opaque(gap), "Unknown", inputs, &[run])
     }
 
-    fn named(&mut self, name: &str, value: ExprId) -> ExprId {
+    fn named(&mut self, name: &str, mut value: ExprId) -> ExprId {
+        // What stands where an alias would may expand to more columns.
+        if name.contains("${") && !matches!(self.plan[value].op, Op::Unknown(_)) {
+            value = self.unknown(GapCode::UnresolvedColumn, &format!("{name} has no value"), &[value]);
+        }
         let name = self.plan.text(name);
         self.plan.column(name, value)
     }

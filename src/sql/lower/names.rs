@@ -110,6 +110,7 @@ impl<'a> Lowerer<'a, '_> {
             return None;
         }
         let levels = self.visible.scopes.len();
+        let mut names_a_table = false;
         for (level, used) in (0..levels).rev().flat_map(|level| (1..parts.len().min(4)).rev().map(move |n| (level, n)))
         {
             let Some(row) = self.table_row(level, &parts[..used]) else { continue };
@@ -118,8 +119,13 @@ impl<'a> Lowerer<'a, '_> {
             if let Some(column) = column.or_else(|| self.open_column(row, name)) {
                 return Some((column, used + 1));
             }
+            names_a_table = true;
         }
         for level in (0..levels).rev() {
+            // The name of a table is not taken for a struct column of another table whose columns are unknown.
+            if names_a_table && self.known_column(self.visible.scopes[level].row, first).is_none() {
+                continue;
+            }
             if let Some(column) = self.unqualified(level, first, unquoted, parts.len() > 1) {
                 return Some((column, 1));
             }

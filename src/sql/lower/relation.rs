@@ -161,8 +161,13 @@ impl<'a, 's> Lowerer<'a, 's> {
     }
 
     fn aliased(&mut self, node: NodeId, alias: Option<&TableAlias>, own_name: &'a str) -> From<'a> {
-        let node = self.with_column_aliases(node, alias);
-        let name = alias.map_or(own_name, |alias| self.plan.text(&alias.name.value));
+        let mut node = self.with_column_aliases(node, alias);
+        let mut name = alias.map_or(own_name, |alias| self.plan.text(&alias.name.value));
+        // `FROM t ${more}` is more likely a clause than an alias.
+        if alias.is_some() && name.contains("${") {
+            let gap = self.gap(GapCode::UnresolvedColumn, &format!("{name} has no value"));
+            (node, name) = (self.plan.add_over(Operator::Opaque(gap), "Unknown", node), own_name);
+        }
         From { node, tables: vec![Table { name, row: self.row(node) }] }
     }
 

@@ -142,6 +142,7 @@ impl Dialect for WarehouseDialect {
                 _ => Some(parser.parse_identifier().map(Expr::Identifier)),
             },
             Token::Word(word) => match (word.keyword, second) {
+                (Keyword::INTERVAL, Token::LParen) => Some(interval(parser)),
                 (Keyword::INTERVAL, _) => parser.maybe_parse(interval).transpose(),
                 (Keyword::DATE | Keyword::TIME | Keyword::TIMESTAMP | Keyword::TIMESTAMP_NTZ, _) => {
                     string_value(second).is_some().then(|| typed_literal(parser))

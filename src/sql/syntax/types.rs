@@ -16,6 +16,19 @@ pub fn data_type(parser: &mut Parser) -> Parsed<String> {
     if reader.half_closed { reader.parser.fail("a type") } else { Ok(found) }
 }
 
+fn usual_spelling(scalar: String) -> String {
+    let (name, sizes) = scalar.split_at(scalar.find('(').unwrap_or(scalar.len()));
+    match (name, sizes) {
+        ("integer", "") => "int".to_owned(),
+        ("long", "") => "bigint".to_owned(),
+        ("double precision", "") => "double".to_owned(),
+        ("decimal" | "numeric" | "dec", "") => "decimal(10,0)".to_owned(),
+        ("decimal" | "numeric" | "dec", _) if sizes.contains(',') => format!("decimal{sizes}"),
+        ("decimal" | "numeric" | "dec", _) => format!("decimal{}", sizes.replace(')', ",0)")),
+        _ => scalar,
+    }
+}
+
 fn struct_of(fields: &[String]) -> String {
     format!("struct<{}>", fields.join(","))
 }
@@ -79,7 +92,7 @@ impl TypeReader<'_, '_> {
                 if self.parser.eat("collate") {
                     self.parser.advance_token();
                 }
-                return text;
+                return usual_spelling(text);
             }
         }
     }

@@ -11,8 +11,11 @@ pub fn hive(entry: &Value, found: &mut Found) {
     let vertices: FxHashMap<_, _> =
         items(&entry["vertices"]).iter().map(|vertex| (vertex["id"].as_u64(), vertex)).collect();
     let ends = |ids| items(ids).iter().filter_map(|id| vertices.get(&id.as_u64()).copied());
+    // The statistics that Hive gathers beside a write are logged as if they were its columns.
+    let is_projection =
+        |edge: &&Value| edge["edgeType"] != "PREDICATE" && !text(&edge["expression"]).starts_with("compute_");
     let mut claims: Vec<Claim> = Vec::new();
-    for edge in items(&entry["edges"]).iter().filter(|edge| edge["edgeType"] != "PREDICATE") {
+    for edge in items(&entry["edges"]).iter().filter(is_projection) {
         let source = |vertex: &Value| match text(&vertex["vertexType"]) {
             "TABLE" => ClaimedSource::new(text(&vertex["vertexId"]), "*"),
             _ => ClaimedSource::dotted(text(&vertex["vertexId"])),

@@ -6,9 +6,12 @@ mod lines;
 mod openlineage;
 mod records;
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use crate::lineage::{Column, Record, Source};
+use crate::secrets;
 
 /// What one tool says about one output.
 #[derive(Debug, Clone, Default)]
@@ -93,6 +96,7 @@ pub fn read_claims(text: &str) -> Result<Vec<Claim>, ClaimError> {
         return Err(ClaimError::Unknown);
     }
     openlineage::follow_symlinks(&mut found.claims, &found.symlinks);
+    found.claims.iter_mut().for_each(Claim::mask_secrets);
     Ok(found.claims)
 }
 
@@ -192,6 +196,22 @@ impl Claim {
             columns: output.columns.iter().map(column).collect(),
             run: None,
         })
+    }
+
+    /// A path may hold credentials, and some tools name a column after its expression.
+    fn mask_secrets(&mut self) {
+        let mask = |text: &mut String| {
+            if let Cow::Owned(masked) = secrets::mask(text) {
+                *text = masked;
+            }
+        };
+        self.columns.iter_mut().for_each(|column| mask(&mut column.name));
+        self.datasets().flat_map(|dataset| &mut dataset.0).for_each(mask);
+    }
+
+    fn datasets(&mut self) -> impl Iterator<Item = &mut Dataset> {
+        let sources = self.columns.iter_mut().flat_map(|column| &mut column.sources).map(|source| &mut source.dataset);
+        sources.chain(&mut self.inputs).chain(&mut self.target)
     }
 
     /// Adds sources to the column `name`.

@@ -77,12 +77,9 @@ fn name(dataset: &Value) -> String {
 pub fn follow_symlinks(claims: &mut [Claim], symlinks: &[Dataset]) {
     let linked: FxHashMap<&str, &Dataset> =
         symlinks.iter().flat_map(|dataset| dataset.0.iter().map(move |name| (name.as_str(), dataset))).collect();
-    for claim in claims {
-        let sources = claim.columns.iter_mut().flat_map(|column| &mut column.sources).map(|source| &mut source.dataset);
-        for dataset in sources.chain(&mut claim.inputs).chain(&mut claim.target) {
-            if let Some(&all) = linked.get(dataset.name()) {
-                dataset.clone_from(all);
-            }
+    for dataset in claims.iter_mut().flat_map(Claim::datasets) {
+        if let Some(&all) = linked.get(dataset.name()) {
+            dataset.clone_from(all);
         }
     }
 }

@@ -9,8 +9,10 @@ pub fn statement(record: &Value, found: &mut Found) {
     let inputs = items(&record["inputs"]).iter().map(|input| input.get("table").unwrap_or(input));
     let inputs: Vec<_> = inputs.filter_map(|table| Dataset::unless_empty(text(table))).collect();
     for output in items(&record["outputs"]) {
-        let column =
-            |column: &Value| ClaimedColumn { name: text(&column["targetColumn"]).to_owned(), sources: sources(column) };
+        let column = |column: &Value| ClaimedColumn {
+            name: column["targetColumn"].as_str().unwrap_or("*").to_owned(),
+            sources: sources(column),
+        };
         found.claims.push(Claim {
             target: Dataset::unless_empty(text(&output["table"])),
             inputs: inputs.clone(),
@@ -24,7 +26,7 @@ pub fn statement(record: &Value, found: &mut Found) {
 pub fn flat(record: &Value, found: &mut Found) {
     let edge = record["sourceColumn"].is_string().then(|| source(record));
     let claim = found.claim(Dataset::unless_empty(text(&record["targetTable"])));
-    claim.add(text(&record["targetColumn"]), sources(record).into_iter().chain(edge));
+    claim.add(record["targetColumn"].as_str().unwrap_or("*"), sources(record).into_iter().chain(edge));
 }
 
 fn sources(column: &Value) -> Vec<ClaimedSource> {

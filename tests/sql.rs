@@ -1,0 +1,280 @@
+//! The static route, and SQL as a help to a plan.
+
+mod common;
+
+use common::{Case, assert_no_faults, read, unplan};
+use unplan::grammar::Engine;
+use unplan::plan::Evidence;
+use unplan::{Analyzer, Record};
+
+const DDL: &str = "
+    CREATE TABLE s.a (id INT, x INT, y INT, tags ARRAY<STRING>, kv MAP<STRING, INT>, p STRUCT<u: INT, v: INT>);
+    CREATE TABLE s.b (id INT, z INT) PARTITIONED BY (dt STRING);
+    CREATE TABLE d.t (m INT, n INT) PARTITIONED BY (dt STRING);
+    CREATE TABLE d.u (id INT, z INT);
+    CREATE VIEW s.v (k, total) AS SELECT id, x + y FROM s.a;";
+
+/// `target.column <- sources`, with `?` after a partial column.
+fn edges(records: &[Record]) -> String {
+    let line = |column: &unplan::lineage::Column| {
+        let sources = column.source_columns.iter().map(|it| format!("{}.{}", it.source_table, it.source_column));
+        let sources: std::collections::BTreeSet<_> = sources.collect();
+        let table = column.target_table.as_ref().map_or(String::new(), |table| format!("{table}."));
+        let (name, mark) =
+            (column.target_column.as_deref().unwrap_or("_"), if column.is_complete() { "" } else { "?" });
+        format!("{table}{name}{mark} <- {}", Vec::from_iter(sources).join(" ")).trim_end().to_owned()
+    };
+    records.iter().flat_map(Record::columns).map(line).collect::<Vec<_>>().join("; ")
+}
+
+#[track_caller]
+fn check(ddl: &str, cases: &[(&str, &str)]) {
+    let mut analyzer = Analyzer::new();
+    assert_eq!(analyzer.add_schema(ddl), []);
+    analyzer.variables.set("db", "s");
+    let mut faults = Vec::new();
+    for (sql, expected) in cases {
+        let script = analyzer.lineage_of_sql(sql).unwrap();
+        let found = edges(&script.records);
+        if found != *expected || !script.errors.is_empty() {
+            faults.push(format!("{sql}\n  gives    {found} {:?}\n  expected {expected}", script.errors));
+        }
+    }
+    assert_no_faults(&faults);
+}
+
+#[test]
+fn queries() {
+    check(
+        DDL,
+        &[
+            ("WITH c (q) AS (SELECT x FROM s.a) SELECT * FROM c", "q <- s.a.x"),
+            ("SELECT * FROM s.v", "k <- s.a.id; total <- s.a.x s.a.y"),
+            ("SELECT * FROM d.u FULL JOIN (SELECT id FROM s.a) USING (id)", "id <- d.u.id s.a.id; z <- d.u.z"),
+            ("SELECT u.* FROM d.u LEFT SEMI JOIN s.b ON u.id = b.id WHERE z > 0", "id <- d.u.id; z <- d.u.z"),
+            ("SELECT * EXCEPT (id) FROM d.u", "z <- d.u.z"),
+            ("SELECT `(id|dt)?+.+` FROM s.b", "z <- s.b.z"),
+            ("SELECT p.* FROM s.a", "u <- s.a.p; v <- s.a.p"),
+            ("SELECT x + 1 AS w, w * y AS top FROM s.a", "w <- s.a.x; top <- s.a.x s.a.y"),
+            ("SELECT x AS y, y AS x FROM s.a", "y <- s.a.x; x <- s.a.y"),
+            ("SELECT spark_catalog.s.a.x FROM spark_catalog.s.a", "x <- s.a.x"),
+            ("SELECT transform(tags, x -> x || y) r FROM s.a", "r <- s.a.tags s.a.y"),
+            ("SELECT named_struct('f', x, 'g', y).g FROM s.a", "g <- s.a.y"),
+            ("SELECT (SELECT max(z) + x FROM s.b WHERE b.id = a.id) r FROM s.a", "r <- s.a.x s.b.z"),
+            ("SELECT sum(x) OVER w r FROM s.a WINDOW w AS (DISTRIBUTE BY id SORT BY y)", "r <- s.a.id s.a.x s.a.y"),
+            ("SELECT x * 1.5D + 2L - 3 days r, timestampdiff(DAY, x, y) d FROM s.a", "r <- s.a.x; d <- s.a.x s.a.y"),
+            ("SELECT x FROM s.a TABLESAMPLE (1 PERCENT) LIMIT 1 UNION ALL SELECT z FROM s.b", "x <- s.a.x s.b.z"),
+            ("SELECT x FROM s.a GROUP BY x HAVING count(*) > 1 DISTRIBUTE BY x SORT BY x LIMIT 3", "x <- s.a.x"),
+            ("SELECT x FROM parquet.`/data/x/dt=1`", "x <- /data/x.x"),
+            (
+                "WITH RECURSIVE r (f, g, h) AS (SELECT x, y, id FROM s.a UNION ALL SELECT g, h, h FROM r) SELECT f FROM r",
+                "f <- s.a.id s.a.x s.a.y",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn generators_and_scripts() {
+    check(
+        DDL,
+        &[
+            (
+                "SELECT t, z FROM s.a LATERAL VIEW OUTER explode(tags) e AS t JOIN s.b ON t = z",
+                "t <- s.a.tags; z <- s.b.z",
+            ),
+            ("SELECT explode(kv) FROM s.a", "key <- s.a.kv; value <- s.a.kv"),
+            ("SELECT stack(2, 'x', x, 'y', y) AS (k, v) FROM s.a", "k <-; v <- s.a.x s.a.y"),
+            ("FROM s.a MAP x, y USING 'cat' AS k STRING, v MAP<INT, INT>", "k <- s.a.x s.a.y; v <- s.a.x s.a.y"),
+            ("SELECT * FROM s.b PIVOT (sum(z) FOR dt IN ('1' AS one))", "id <- s.b.id; one <- s.b.dt s.b.z"),
+            ("SELECT * FROM d.u UNPIVOT (v FOR k IN (id, z))", "k <-; v <- d.u.id d.u.z"),
+        ],
+    );
+}
+
+#[test]
+fn writes() {
+    check(
+        DDL,
+        &[
+            ("INSERT INTO d.t PARTITION (dt = '1') SELECT y AS n, x AS m FROM s.a", "d.t.m <- s.a.y; d.t.n <- s.a.x"),
+            ("INSERT INTO d.t PARTITION (dt) (n) SELECT z, dt FROM s.b", "d.t.m <-; d.t.n <- s.b.z; d.t.dt <- s.b.dt"),
+            ("INSERT INTO d.u BY NAME SELECT z, id FROM s.b", "d.u.id <- s.b.id; d.u.z <- s.b.z"),
+            (
+                "FROM s.a INSERT INTO d.u SELECT id, x WHERE y > 0 \
+                 INSERT OVERWRITE DIRECTORY '/out' SELECT t LATERAL VIEW explode(tags) e AS t",
+                "d.u.id <- s.a.id; d.u.z <- s.a.x; /out.t <- s.a.tags",
+            ),
+            ("UPDATE d.u SET z = id + 1 WHERE z > 0", "d.u.id <- d.u.id; d.u.z <- d.u.id"),
+            (
+                "MERGE INTO d.u t USING s.a ON t.id = a.id WHEN MATCHED THEN UPDATE SET t.z = x \
+                 WHEN NOT MATCHED THEN INSERT (z, id) VALUES (y, id)",
+                "d.u.id <- d.u.id s.a.id; d.u.z <- s.a.x s.a.y",
+            ),
+            (
+                "MERGE INTO d.u USING s.b ON u.id = b.id WHEN MATCHED THEN UPDATE SET *",
+                "d.u.id <- s.b.id; d.u.z <- s.b.z",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_script_keeps_its_tables_views_database_and_variables() {
+    check(
+        DDL,
+        &[
+            (
+                "USE ${db}; SET hivevar:c=y; CREATE TEMPORARY TABLE w AS SELECT id, ${hivevar:c} AS q FROM a;
+                 CREATE TEMPORARY VIEW tv AS SELECT * FROM w; EXPLAIN EXTENDED INSERT INTO d.u SELECT * FROM tv",
+                "s.w.id <- s.a.id; s.w.q <- s.a.y; d.u.id <- s.w.id; d.u.z <- s.w.q",
+            ),
+            // The script above left the catalog as it was.
+            ("SELECT * FROM s.w", "_? <-"),
+        ],
+    );
+}
+
+#[test]
+fn flink() {
+    let ddl = "CREATE TABLE c (id INT, price INT, ts TIMESTAMP(3), twice AS price * 2, items ARRAY<ROW<sku INT>>)
+                 WITH ('connector' = 'datagen');
+               CREATE TABLE o (at TIMESTAMP(3) METADATA, n INT) WITH ('connector' = 'kafka');";
+    let full = |short: &str| short.replace("c.", "default_database.c.").replace("o.", "default_database.o.");
+    let cases = [
+        (
+            "EXECUTE STATEMENT SET BEGIN INSERT INTO o SELECT ts, twice FROM c;
+             INSERT INTO o SELECT window_end, count(*) FROM TABLE(HOP(TABLE c, DESCRIPTOR(ts), INTERVAL '1' MINUTE,
+               INTERVAL '5' MINUTES)) GROUP BY window_start, window_end; END;",
+            full("o.n <- c.price; o.at <- c.ts; o.n <-; o.at <- c.ts"),
+        ),
+        ("SELECT sku FROM c, UNNEST(items) AS i", full("sku <- c.items")),
+        (r"SELECT JSON_OBJECT(KEY '\' VALUE id ABSENT ON NULL) j FROM c", full("j <- c.id")),
+        (
+            "SELECT * FROM (SELECT * FROM c) MATCH_RECOGNIZE (PARTITION BY id ORDER BY ts MEASURES LAST(A.twice) AS top
+               PATTERN (A{2,} B) WITHIN INTERVAL '1' HOUR DEFINE B AS B.price < A.price)",
+            full("id <- c.id; top <- c.price"),
+        ),
+    ];
+    check(ddl, &cases.each_ref().map(|(sql, expected)| (*sql, expected.as_str())));
+}
+
+#[test]
+fn what_cannot_be_resolved_is_a_gap() {
+    check(
+        DDL,
+        &[
+            ("SELECT q FROM (SELECT * FROM no.ddl)", "q <- no.ddl.q"),
+            ("SELECT q, l.k, x FROM no.one l, no.two, s.a", "q? <-; k <- no.one.k; x <- s.a.x"),
+            ("SELECT q FROM (SELECT * FROM no.one UNION ALL SELECT * FROM no.two)", "q? <-"),
+            ("SELECT x + nothing AS r FROM s.a", "r? <- s.a.x"),
+            ("SELECT id FROM s.a, s.b", "id? <-"),
+            ("SELECT a.nothing FROM s.a, no.ddl", "nothing? <-"),
+            ("SELECT x ${more} FROM s.a", "${more}? <- s.a.x"),
+            ("SELECT x FROM ${unset}.a", "x? <-"),
+            ("SELECT x, ${unset} AS r FROM s.a WHERE y = '${day}'", "x <- s.a.x; r? <-"),
+            ("SELECT x FROM read_files('/data')", "x? <-"),
+            ("INSERT INTO no.ddl SELECT x FROM s.a", "no.ddl._? <- s.a.x"),
+            ("INSERT INTO d.u SELECT x FROM s.a", "d.u._? <- s.a.x"),
+            ("INSERT INTO d.t SELECT x, n.*, y FROM s.a, no.ddl n", "d.t.m <- s.a.x; d.t.n? <-; d.t.dt <- s.a.y"),
+            ("CREATE TEMP VIEW r AS SELECT * FROM r; SELECT q FROM r", "q? <-"),
+        ],
+    );
+}
+
+#[test]
+fn the_static_route_agrees_with_every_sample() {
+    let mut faults = Vec::new();
+    for case in Case::all().iter().filter(|case| case.folder.join("query.sql").exists()) {
+        let setup = std::fs::read_to_string(case.folder.join("setup.sql")).unwrap_or_default();
+        let mut analyzer = case.analyzer();
+        analyzer.dialect = [Engine::Spark, Engine::Hive, Engine::Flink]
+            .into_iter()
+            .find(|it| case.folder.starts_with(format!("samples/{}", it.name())));
+        analyzer.add_schema(&setup);
+        let Ok(script) = analyzer.lineage_of_sql(&read(case.folder.join("query.sql"))) else { continue };
+        let found = case.expected().wrong_columns(&script.records);
+        faults.extend(found.iter().map(|fault| format!("{}: {fault}", case.folder.display())));
+        if !script.errors.is_empty() || !script.records.iter().all(Record::is_complete) {
+            faults.push(format!("{}: {} {:?}", case.folder.display(), edges(&script.records), script.errors));
+        }
+    }
+    assert_no_faults(&faults);
+}
+
+#[test]
+fn huge_and_deep_statements_end_without_a_crash() {
+    let analyzer = Analyzer::new();
+    let chain = format!("SELECT {} AS r FROM t", vec!["a - 1"; 50_000].join(" OR "));
+    assert_eq!(edges(&analyzer.lineage_of_sql(&chain).unwrap().records), "r <- default.t.a");
+    let unions = vec!["SELECT a FROM t"; 3000].join(" UNION ALL ");
+    assert_eq!(edges(&analyzer.lineage_of_sql(&unions).unwrap().records), "a <- default.t.a");
+    let doubling: String = (0..40).map(|n| format!(", c{} AS (SELECT *, * FROM c{n})", n + 1)).collect();
+    let doubled = analyzer.lineage_of_sql(&format!("WITH c0 AS (SELECT 1 a) {doubling} SELECT a FROM c40")).unwrap();
+    assert_eq!(edges(&doubled.records), "a? <-");
+    for opening in ["(", "f(", "CASE WHEN ", "- ", "interval (", "(SELECT ", "array[", "cast("] {
+        for (depth, closing) in [(100_000, ""), (150, ")")] {
+            let sql = format!("SELECT {} + {}", opening.repeat(depth), closing.repeat(depth));
+            assert_eq!(analyzer.lineage_of_sql(&sql).unwrap().errors.len(), 1, "{opening}");
+        }
+    }
+}
+
+#[test]
+fn a_file_named_as_sql_takes_the_static_route_and_pasted_sql_must_ask_for_it() {
+    let case = Case::named("spark/3.5/daily_revenue");
+    let query = case.folder.join("query.sql");
+    let records = case.lineage(&query).records();
+    assert!(records[0].columns().flat_map(|column| &column.source_columns).all(|it| it.evidence == Evidence::Sql));
+
+    let pasted = unplan(&[], &read(&query));
+    assert!(pasted.code == Some(2) && pasted.stderr.contains("EXPLAIN"), "{}", pasted.stderr);
+
+    let script = "SELECT a FROM ${t};\nSELEKT 'canary';\nSELECT aes_encrypt(b, 'canary') FROM t /*+ OPTIONS('password'='canary') */";
+    let run = unplan(&["--as-sql", "--var", "t=db.t", "--format", "jsonl"], script);
+    assert_eq!((run.code, edges(&run.records())), (Some(2), "a <- db.t.a; _c0 <- default.t.b".to_owned()));
+    assert!(run.stderr.contains(":2") && !(run.stdout + &run.stderr).contains("canary"));
+}
+
+fn filled(plan: &str, sql: &str) -> Result<Vec<Record>, unplan::Error> {
+    let (case, file) = plan.rsplit_once('/').unwrap();
+    let case = Case::named(case);
+    let mut analyzer = case.analyzer();
+    analyzer.sql = Some(if sql.is_empty() { read(case.folder.join("query.sql")) } else { sql.to_owned() });
+    analyzer.lineage(&read(case.folder.join(file)))
+}
+
+#[test]
+fn sql_supplies_an_erased_branch_and_leaves_the_rest_to_the_plan() {
+    let records = filled("spark/3.5/dead_branch/plan.formatted.txt", "").unwrap();
+    let sources = &records[0].outputs[0].columns[1].source_columns;
+    let sources: Vec<_> = sources.iter().map(|it| (&*it.source_column, it.evidence, it.read_at_runtime)).collect();
+    assert_eq!(sources, [("discount", Evidence::Sql, false), ("price", Evidence::Plan, true)]);
+}
+
+#[test]
+fn sql_of_another_statement_is_refused() {
+    for (sql, reason) in [
+        ("SELECT store_id, city FROM retail.stores", "the plan reads retail.sales"),
+        ("SELECT sale_id FROM retail.sales", "2 columns"),
+        ("SELECT sale_id, discount FROM retail.sales", "only in the plan"),
+        ("SELECT sale_id, price + discount FROM retail.sales", "only in the SQL"),
+        ("INSERT INTO mart.store_totals SELECT sale_id, price FROM retail.sales", "the SQL writes"),
+        ("not SQL at all", "no query"),
+    ] {
+        let error = filled("spark/3.5/dead_branch/plan.formatted.txt", sql).unwrap_err();
+        assert!(error.message.contains(reason), "{sql}: {error}");
+    }
+}
+
+#[test]
+fn a_view_without_ddl_adds_no_edge() {
+    let case = Case::named("spark/3.5/view_into_static_partition");
+    let mut analyzer = Analyzer::new();
+    let plan = read(case.folder.join("plan.formatted.txt"));
+    let alone = edges(&analyzer.lineage(&plan).unwrap());
+    analyzer.sql = Some(read(case.folder.join("query.sql")));
+    let records = analyzer.lineage(&plan).unwrap();
+    assert_eq!(edges(&records), alone);
+    assert!(records[0].warnings[0].contains("retail.net_sales"));
+}
