@@ -14,7 +14,8 @@ use super::tables::{Binder, Candidate, holds_literals};
 use crate::calcite::{self, Parser, Printed};
 use crate::grammar::Grammar;
 use crate::plan::{
-    Evidence, ExprId, Field, Gap, GapCode, Infix, JoinKind, NodeId, Op, Operator, Phase, Plan, Relation, Scan, Unary,
+    Evidence, ExprId, Field, Gap, GapCode, Infix, JoinKind, Literal, NodeId, Op, Operator, Phase, Plan, Relation, Scan,
+    Unary,
 };
 
 /// What an operator emits.
@@ -276,10 +277,15 @@ impl<'a> calcite::Columns<'a> for Scope<'_, 'a> {
             ("BETWEEN", &[negated, value, low, high]) => {
                 let bounds = [self.plan.infix(value, Infix::Ge, low), self.plan.infix(value, Infix::Le, high)];
                 let between = self.plan.expr(Op::Infix(Infix::And), &bounds);
-                let is_negated = self.plan[negated].op == Op::Literal(crate::plan::Literal::Boolean(true));
+                let is_negated = self.plan[negated].op == Op::Literal(Literal::Boolean(true));
                 if is_negated { self.plan.unary(Unary::Not, between) } else { between }
             }
             ("GROUPING__ID", []) => self.plan.expr(Op::Variable(name), &[]),
+            ("index", [_, _]) => self.plan.expr(Op::Index, args),
+            // `YEAR(FLAG(YEAR), $3)`.
+            (_, &[unit, value]) if self.plan[unit].op == Op::Literal(Literal::Other(name)) => {
+                self.plan.call(name, &[value])
+            }
             ("||", _) => self.plan.call("concat", args),
             _ => calcite::calls::call(self.plan, name, args),
         }

@@ -84,7 +84,7 @@ impl<'a> Lowerer<'_, 'a> {
             }
             for &pick in picks {
                 columns.push(match (pick, row.others) {
-                    (Pick::Column(name), _) => self.column(name, &row),
+                    (Pick::Column(name) | Pick::Virtual(name), _) => self.column(name, &row),
                     (Pick::Key(at), _) => columns[at],
                     (Pick::Value(at), _) if let Some(value) = step.values.get(at) => self.term(value.term, &row),
                     (Pick::Stored(at), Others::Stored(scan)) => self.stored(scan, Field::Position(at)),

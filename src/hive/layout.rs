@@ -22,8 +22,9 @@ const STEPS_PER_OUTPUT: usize = 2000;
 pub(super) struct Output<'a> {
     pub position: u32,
     pub data_type: &'a str,
-    /// The side that it comes from, where the plan says.
+    /// The side that it comes from and its name there, where the plan says.
     pub side: Option<usize>,
+    pub name: Option<&'a str>,
 }
 
 /// The number of columns that a row had before pruning.
@@ -41,12 +42,14 @@ pub(super) enum Pick<'a> {
     Value(usize),
     /// By its position in the scanned table.
     Stored(u32),
+    Virtual(&'a str),
     Unknown,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Slot<'a> {
     pub pick: Pick<'a>,
+    pub name: &'a str,
     pub data_type: &'a str,
     pub position: Option<u32>,
     /// Whether it would have been pruned if it were no output.
@@ -94,6 +97,8 @@ pub(super) fn solve<'a>(sides: &[Vec<Shape<'a>>], outputs: &[Output<'a>], wanted
         steps: STEPS_PER_OUTPUT * (outputs.len() + 1),
     };
     search.side(Width { at_least: 0, is_exact: true });
+    let is_virtual = |pick: &&(usize, Pick)| matches!(pick.1, Pick::Virtual(_));
+    search.layouts.found.sort_by_key(|layout| layout.picks.iter().filter(is_virtual).count());
     search.layouts
 }
 
@@ -177,7 +182,10 @@ impl<'s, 'a> Search<'s, 'a> {
                 .map(|output| {
                     let at =
                         slots.binary_search_by_key(&output.position.checked_sub(offset), |slot| slot.position).ok()?;
-                    Some(&slots[at]).filter(|slot| types_agree(slot.data_type, output.data_type))
+                    Some(&slots[at]).filter(|slot| {
+                        types_agree(slot.data_type, output.data_type)
+                            && output.name.is_none_or(|name| name == slot.name)
+                    })
                 })
                 .collect();
             if let Some(matched) =

@@ -10,11 +10,12 @@ use super::doubt::Fingerprints;
 use super::graph::{Graph, StepId};
 use super::layout::Width;
 use super::narrowing::Lookahead;
+use super::scans::Scanned;
 use super::shapes::Survey;
 use super::syntax::{Head, Term};
-use super::tables::{holds_literals, is_generated};
+use super::tables::is_generated;
 use super::wiring::Sides;
-use crate::plan::{Expr, ExprId, Field, GapCode, Infix, Literal, NodeId, Op, Operator, Plan, Relation, Scan};
+use crate::plan::{Expr, ExprId, Field, GapCode, NodeId, Op, Operator, Plan};
 
 pub(super) type Names<'a> = IndexMap<&'a str, ExprId, FxBuildHasher>;
 
@@ -44,7 +45,7 @@ pub(super) struct Lowerer<'g, 'a> {
     pub rows: Vec<Option<Row<'a>>>,
     pub fingerprints: Fingerprints,
     pub lookahead: Lookahead,
-    scans: FxHashMap<StepId, (NodeId, Names<'a>)>,
+    pub scans: FxHashMap<StepId, Scanned<'a>>,
 }
 
 impl<'g, 'a> Lowerer<'g, 'a> {
@@ -211,82 +212,5 @@ impl<'g, 'a> Lowerer<'g, 'a> {
 
     pub fn terms(&mut self, terms: impl Iterator<Item = Term<'a>>, row: &Row<'a>) -> Vec<ExprId> {
         terms.map(|term| self.term(term, row)).collect()
-    }
-
-    /// A column of the scan `scan`.
-    pub fn stored(&mut self, scan: StepId, field: Field<'a>) -> ExprId {
-        match (self.scans.get_mut(&scan), field) {
-            (Some((node, columns)), Field::Name(name)) => {
-                *columns.entry(name).or_insert_with(|| self.plan.stored(*node, field))
-            }
-            (Some((node, _)), Field::Position(_)) => self.plan.stored(*node, field),
-            (None, _) => self.plan.unknown(GapCode::UnresolvedColumn, "a column has no scan"),
-        }
-    }
-
-    /// Notes that the join over `scan` reads columns that it does not name.
-    pub fn hides_columns(&mut self, scan: StepId) {
-        if let Some(scan) = self.scans.get(&scan).and_then(|scan| self.plan.scan_mut(scan.0)) {
-            scan.hides_columns = true;
-        }
-    }
-
-    fn scan(&mut self, id: StepId) -> Row<'a> {
-        let step = &self.graph.steps[id];
-        let Some(binding) = self.survey.bindings.get(&id) else {
-            if !step.attribute("alias").is_some_and(holds_literals) {
-                return self.unfed(id);
-            }
-            let row = self.emit(id, Operator::Values, &[], Names::default());
-            return Row { others: Others::Computed(id, Expr { op: Op::Variable("VALUES"), args: &[] }), ..row };
-        };
-        let node = self.plan.add_scan("TableScan", Scan { pruned: true, ..binding.scan(self.plan.arena()) });
-        self.scans.insert(id, (node, Names::default()));
-        let mut row = Row { node, columns: Rc::default(), others: Others::Stored(id), width: Width::default() };
-        let names: Vec<&str> =
-            self.survey.uses.of(id).columns.keys().copied().filter(|name| !name.contains("_window_")).collect();
-        let output: Vec<ExprId> = names.iter().map(|name| self.column(name, &row)).collect();
-        self.plan[node].output = self.plan.list(&output);
-        row.columns = Rc::new(names.into_iter().zip(output).collect());
-        let filters = self.terms(step.values.iter().map(|item| item.term), &row);
-        if let Some(scan) = self.plan.scan_mut(node) {
-            scan.filters = filters;
-        }
-        row
-    }
-
-    /// Gives each scan the table that its joins have left, the names of its positions, and its partitions.
-    pub fn finish_scans(&mut self) {
-        let mut scans: Vec<(StepId, NodeId)> = self.scans.iter().map(|(&step, scan)| (step, scan.0)).collect();
-        scans.sort_unstable();
-        for (step, node) in scans {
-            let binding = self.survey.bindings[&step].clone();
-            let Scan { relation, dataset, evidence, declared, .. } = binding.scan(self.plan.arena());
-            let Some(scan) = self.plan.scan_mut(node) else { continue };
-            (scan.relation, scan.dataset, scan.evidence, scan.declared) = (relation, dataset, evidence, declared);
-            let Some(table) = binding.only() else { continue };
-            for id in scan.columns.clone() {
-                let Op::Stored { field: Field::Position(at), .. } = self.plan[id].op else { continue };
-                self.plan[id] = match table.table.columns.get_index(at as usize) {
-                    Some((name, _)) => {
-                        let named = self.stored(step, Field::Name(name));
-                        Expr { op: Op::Witnessed(table.evidence), args: self.plan.list(&[named]) }
-                    }
-                    None => {
-                        let name = self
-                            .plan
-                            .vocabulary()
-                            .words("virtual-columns")
-                            .nth(at as usize - table.table.columns.len());
-                        Expr { op: Op::Variable(name.unwrap_or_default()), args: &[] }
-                    }
-                };
-            }
-            for &(name, value) in &table.table.pinned {
-                let (column, value) = (self.stored(step, Field::Name(name)), self.plan.literal(Literal::Text(value)));
-                let filter = self.plan.infix(column, Infix::Eq, value);
-                self.plan.scan_mut(node).into_iter().for_each(|scan| scan.filters.push(filter));
-            }
-        }
     }
 }

@@ -18,6 +18,7 @@ mod lower;
 mod narrowing;
 mod operators;
 mod outline;
+mod scans;
 mod sections;
 mod shapes;
 mod shuffle;
@@ -150,6 +151,7 @@ pub fn read<'a>(text: &'a str, grammar: &'a Grammar<Kind>, context: Context<'a>)
                 form(layout, &graph)
             }
         };
+        tables::respell(&mut plan);
         statements.push(Statement {
             engine: Engine::Hive,
             form,

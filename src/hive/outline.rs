@@ -3,6 +3,11 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 
+use super::syntax::ends_inside_string;
+
+/// The most newlines in the literals of one line.
+const MAX_BREAKS: u32 = 32;
+
 #[derive(Debug, Clone, Copy)]
 struct Line<'a> {
     text: &'a str,
@@ -18,24 +23,9 @@ impl<'a> Entry<'a> {
     /// Reads indented text that starts on line `first_line` of the input.
     pub fn parse(text: &'a str, first_line: u32, arena: &'a Bump) -> Self {
         let mut builder = Builder::new(arena, first_line);
-        let (mut start, mut previous_start) = (0, 0);
-        for (number, end) in (first_line..).zip(memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()])) {
-            let line = &text[start..end];
+        for (_, number, line) in lines(text) {
             let indent = line.bytes().take_while(|&byte| byte == b' ').count();
-            let trimmed = line[indent..].trim_ascii_end();
-            match builder.lines.last_mut() {
-                Some(previous)
-                    if indent < 2 && ends_inside_literal(previous.text) && !trimmed.starts_with("STAGE ") =>
-                {
-                    previous.text = text[previous_start..end].trim_ascii_end();
-                }
-                _ if trimmed.is_empty() => {}
-                _ => {
-                    builder.push(indent, trimmed, number);
-                    previous_start = start + indent;
-                }
-            }
-            start = end + 1;
+            builder.push(indent, line[indent..].trim_ascii_end(), first_line + number);
         }
         builder.finish()
     }
@@ -98,9 +88,35 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// Hive prints a string literal as it is, so a newline in one breaks the line.
-fn ends_inside_literal(line: &str) -> bool {
-    memchr::memchr_iter(b'\'', line.as_bytes()).count() % 2 == 1 && !line.ends_with(')') && line.contains(['(', ':'])
+/// The offset, the number from 0 and the text of each line that is not blank.
+///
+/// Hive prints a string literal as it is, so a line goes on past a newline inside one.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, u32, &str)> {
+    let line_end = |from: usize| memchr::memchr(b'\n', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at);
+    let (mut next, mut next_number) = (0, 0);
+    let all = std::iter::from_fn(move || {
+        let (start, number) = (Some(next).filter(|&next| next < text.len())?, next_number);
+        let (mut end, mut breaks) = (line_end(start), 0);
+        if is_broken_expression(&text[start..end]) {
+            let ends = std::iter::successors(Some(end), |&end| (end < text.len()).then(|| line_end(end + 1)));
+            let whole = (0..=MAX_BREAKS).zip(ends).skip(1).find(|&(_, end)| !ends_inside_string(&text[start..end]));
+            (breaks, end) = whole.unwrap_or((0, end));
+        }
+        (next, next_number) = (end + 1, number + 1 + breaks);
+        Some((start, number, &text[start..end]))
+    });
+    all.filter(|(_, _, line)| !line.trim_ascii_end().is_empty())
+}
+
+fn is_broken_expression(line: &str) -> bool {
+    let Some(quote) = memchr::memchr(b'\'', line.as_bytes()) else { return false };
+    let start = line[..quote].trim_ascii_start();
+    let keys =
+        ["expressions", "predicate", "predicates", "filterExpr", "keys", "aggregations", "arguments", "columns", " by"];
+    let holds_expressions = start.starts_with("Hive")
+        || start.starts_with(|first: char| first.is_ascii_digit())
+        || start.split_once(": ").is_some_and(|(key, _)| keys.iter().any(|end| key.ends_with(end)));
+    holds_expressions && ends_inside_string(line)
 }
 
 /// Collects lines under one nameless root.

@@ -3,6 +3,8 @@
 use bumpalo::Bump;
 use serde::Deserialize;
 
+use super::outline::{self, Entry};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
     Text,
@@ -63,22 +65,14 @@ fn continues(layout: Layout, line: &str, has_stages: bool) -> bool {
                 && line.trim_end().ends_with(')')
                 && !line.starts_with("Time ")
         }
-        // The rest of a literal that has a newline in it.
-        (_, None) => {
-            line.contains('\'') && line.contains(") (type: ") || line.starts_with('\'') || line.contains("' (type: ")
-        }
+        (_, None) => false,
     }
 }
 
 /// The start, line number and text of each line that is neither blank nor indented.
 fn margin_lines(text: &str) -> impl Iterator<Item = (usize, u32, &str)> {
-    let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1));
-    let at_margin =
-        |&(start, _): &(usize, u32)| text.as_bytes().get(start).is_some_and(|byte| !byte.is_ascii_whitespace());
-    starts.zip(1..).filter(at_margin).map(|(start, number)| {
-        let line = &text[start..];
-        (start, number, &line[..memchr::memchr(b'\n', line.as_bytes()).unwrap_or(line.len())])
-    })
+    let at_margin = |(_, _, line): &(usize, u32, &str)| !line.as_bytes()[0].is_ascii_whitespace();
+    outline::lines(text).filter(at_margin).map(|(start, number, line)| (start, number + 1, line))
 }
 
 fn is_json_plan(document: &str) -> bool {
@@ -222,8 +216,8 @@ fn echoed_sql<'a>(before: &'a str, arena: &'a Bump) -> Option<&'a str> {
 /// Reads each `TOK_TABREF`: a `TOK_TABNAME` over the parts of the name, perhaps a sample, and last the alias.
 fn tree_aliases<'a>(before: &'a str, arena: &'a Bump) -> Vec<(&'a str, &'a str)> {
     let Some((_, tree)) = before.rsplit_once("ABSTRACT SYNTAX TREE:") else { return Vec::new() };
-    let tree = super::outline::Entry::parse(tree, 1, arena);
-    let reference = |entry: super::outline::Entry<'a>| {
+    let tree = Entry::parse(tree, 1, arena);
+    let reference = |entry: Entry<'a>| {
         let parts: Vec<&str> = entry.entries("TOK_TABNAME").map(|part| part.text()).collect();
         let alias = entry.children().last().map(|alias| alias.text()).filter(|alias| !alias.starts_with("TOK_"));
         Some((alias.or(parts.last().copied())?, &*arena.alloc_str(&parts.join("."))))

@@ -15,6 +15,8 @@ use crate::grammar::Vocabulary;
 
 /// How many joins ahead a width or a type is followed.
 pub(super) const MAX_JOINS_AHEAD: usize = 8;
+/// The types of the grammar's `virtual-columns`.
+const VIRTUAL_TYPES: [&str; 4] = ["bigint", "string", "struct", "boolean"];
 /// The most keys whose place in a row is searched for.
 const MAX_LOOSE_KEYS: usize = 32;
 
@@ -52,13 +54,15 @@ pub(super) fn virtual_counts(graph: &Graph) -> &'static [u32] {
         .all
         .iter()
         .any(|stage| stage.runs("Stats-Aggr Operator").or(stage.runs("Create Table Operator:")).is_some())
+        || graph.steps.iter().flat_map(|step| step.values.first()).any(|item| item.text.starts_with("compute_stats("))
         || shuffles()
             .any(|step| step.entry.child("sort order").is_some() && step.entry.child("null sort order").is_none());
+    let is_newer =
+        |step: &Step| step.attribute("minReductionHashAggr").or(step.attribute("bucketingVersion")).is_some();
     match is_older {
         true => &[3],
-        false if shuffles().any(|step| step.attribute("tag").is_none() || step.attribute("numBuckets").is_some()) => {
-            &[4, 3]
-        }
+        // Builds between 3.1 and 4.0 have the new wordings and three.
+        false if graph.steps.iter().any(is_newer) || shuffles().any(|step| step.attribute("tag").is_none()) => &[4, 3],
         false => &[3, 4],
     }
 }
@@ -146,8 +150,16 @@ impl<'g, 'a> Survey<'g, 'a> {
         let stated: FxHashMap<&str, &str> = step.entry.entries("columnExprMap").map(|entry| entry.pair()).collect();
         let types = self.output_types(join);
         let output = |&name: &&'a str| {
-            let side = stated.get(name).and_then(|source| source.split_once(':')?.0.parse().ok());
-            Some(Output { position: position(name)?, data_type: types.get(name).copied().unwrap_or_default(), side })
+            let source = stated.get(name).and_then(|source| source.split_once(':'));
+            let data_type = types.get(name).copied().unwrap_or_default();
+            let (side, own) = (source.and_then(|source| source.0.parse().ok()), source.map(|source| source.1));
+            let own = own.filter(|own| own.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+            Some(Output {
+                position: position(name)?,
+                data_type,
+                side,
+                name: own.filter(|_| step.kind == Kind::MapJoin),
+            })
         };
         let outputs: Option<Vec<Output>> = step.names.iter().map(output).collect();
         let (mut sides, mut tables) = (Vec::new(), Vec::new());
@@ -251,13 +263,15 @@ impl<'g, 'a> Survey<'g, 'a> {
                     columns.get(name).map_or(place(name).is_some(), |own| types_agree(own, key.data_type))
                 })
             };
-            let types = columns.values().copied().chain(["bigint", "string", "struct", "boolean"]);
+            let stored = columns.iter().zip(0..).map(|((&name, &data_type), at)| (Pick::Stored(at), name, data_type));
+            let added = self.vocabulary.words("virtual-columns").zip(VIRTUAL_TYPES);
+            let all = stored.chain(added.map(|(name, data_type)| (Pick::Virtual(name), name, data_type)));
             let slot =
-                |(at, data_type)| Slot { pick: Pick::Stored(at), data_type, position: Some(at), required: false };
+                |((pick, name, data_type), at)| Slot { pick, name, data_type, position: Some(at), required: false };
             return keys
                 .iter()
                 .all(has)
-                .then(|| Shape::Placed { slots: (0..width.at_least).zip(types).map(slot).collect(), width });
+                .then(|| Shape::Placed { slots: all.zip(0..width.at_least).map(slot).collect(), width });
         };
         let mut slots = Vec::new();
         for (items, required) in [(sink.values, true), (sink.keys, false)] {
@@ -265,6 +279,7 @@ impl<'g, 'a> Survey<'g, 'a> {
                 let name = item.column()?;
                 slots.push(Slot {
                     pick: Pick::Column(name),
+                    name,
                     data_type: item.data_type,
                     position: Some(place(name)? as u32),
                     required,
@@ -370,7 +385,7 @@ fn excuse_filtered<'a>(shape: &mut Shape<'a>, producer: &Step<'a>, filters: &[It
 }
 
 fn named_slot<'a>(name: &'a str, data_type: &'a str, required: bool) -> Slot<'a> {
-    Slot { pick: Pick::Column(name), data_type, position: position(name), required }
+    Slot { pick: Pick::Column(name), name, data_type, position: position(name), required }
 }
 
 /// What a Reduce Output shows on its own. `trailing` columns are known to follow the last one.
@@ -378,6 +393,7 @@ fn sent_shape<'a>(sink: &Step<'a>, trailing: u32) -> Shape<'a> {
     let slots = |items: &[Item<'a>], pick: fn(usize) -> Pick<'a>| -> Vec<Slot<'a>> {
         let slot = |(at, item): (usize, &Item<'a>)| Slot {
             pick: pick(at),
+            name: item.text,
             data_type: item.data_type,
             position: item.column().and_then(position),
             required: false,

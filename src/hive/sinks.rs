@@ -106,9 +106,7 @@ pub(super) fn outputs<'t, 'a>(
 ) -> Vec<Output<'t, 'a>> {
     let graph = survey.graph;
     let mut by_table: IndexMap<&str, Vec<StepId>> = targets.loads.iter().map(|load| (load.table, Vec::new())).collect();
-    by_table.extend(
-        targets.created.iter().filter(|_| !targets.directories.is_empty()).map(|created| (created.0, Vec::new())),
-    );
+
     let mut nameless = Vec::new();
     let mut sinks: Vec<StepId> = live.iter().copied().filter(|step| !reach.consumed.contains(step)).collect();
     sinks.retain(|&step| matches!(graph.steps[step].kind, Kind::FileSink | Kind::ListSink));
@@ -119,6 +117,11 @@ pub(super) fn outputs<'t, 'a>(
             None if reach.measuring.contains(&sink) || is_intermediate(&graph.steps[sink]) => {}
             None => nameless.push(sink),
         }
+    }
+    if let Some((created, _)) =
+        targets.created.as_ref().filter(|_| by_table.is_empty() && !targets.directories.is_empty())
+    {
+        by_table.insert(created, Vec::new());
     }
     by_table.retain(|name, _| !survey.vocabulary.lists("scratch-tables", name.rsplit('.').next().unwrap_or(name)));
 

@@ -151,12 +151,6 @@ impl<'a> Syntax<'a> {
         let (rest, mut term) = self.operand(input)?;
         let text = before(input, rest);
         if let Ok((rest, data_type)) = printed_type(rest) {
-            if data_type == "binary"
-                && term.column().is_some()
-                && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'A'..=b'F'))
-            {
-                term = Term::literal(Literal::Other(text));
-            }
             return Ok((rest, Item { text, data_type, term }));
         }
         let (rest, direction) = opt(alt((tag(" ASC"), tag(" DESC"), tag("(DESC)")))).parse(rest)?;
@@ -308,6 +302,7 @@ impl<'a> Syntax<'a> {
             ("null" | "NULL", _) => literal(rest, Literal::Null),
             ("true" | "false", _) => literal(rest, Literal::Boolean(name == "true")),
             ("NaN" | "NaND" | "Infinity" | "InfinityD", _) => literal(rest, Literal::Other(name)),
+            _ if is_binary(name) => literal(rest, Literal::Other(name)),
             _ => Ok((rest, Term::leaf(Head::Column(name)))),
         }
     }
@@ -443,6 +438,22 @@ fn string(input: &str) -> Parsed<'_, &str> {
     }
 }
 
+/// Whether a string is still open at the end of `line`.
+pub(super) fn ends_inside_string(mut line: &str) -> bool {
+    while let Some(quote) = memchr::memchr(b'\'', line.as_bytes()) {
+        match string(line[quote..].trim_end_matches('\r')) {
+            Ok((rest, _)) => line = rest,
+            Err(_) => return true,
+        }
+    }
+    false
+}
+
+/// A binary constant prints as hex digits, and a column's name has no capitals.
+fn is_binary(word: &str) -> bool {
+    word.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
+}
+
 /// `-2.5E10D`, `7L`, a bare `2024-06-14 17:15:06.023` (up to 2.3), or a column such as `30d_total`.
 fn number_or_time(input: &str) -> Parsed<'_> {
     let token = take_while(|c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_') || !c.is_ascii());
@@ -454,6 +465,8 @@ fn number_or_time(input: &str) -> Parsed<'_> {
         Term::literal(Literal::Number(digits))
     } else if text.starts_with('-') || text.contains([':', '-']) {
         Term::literal(Literal::Text(text))
+    } else if is_binary(text) {
+        Term::literal(Literal::Other(text))
     } else {
         Term::leaf(Head::Column(text))
     };

@@ -17,7 +17,10 @@ use super::uses::{Columns, UseIndex};
 use crate::Context;
 use crate::catalog::Table;
 use crate::grammar::Vocabulary;
-use crate::plan::{Dataset, Evidence, Relation, Scan};
+use crate::plan::{Dataset, Evidence, NodeId, Operator, Plan, Relation, Scan};
+
+/// An alias up to this long, such as `ord`, is never taken for the name of a table without more evidence.
+const MAX_NICKNAME_BYTES: usize = 3;
 
 /// A table that a scan may read.
 #[derive(Debug, Clone)]
@@ -33,7 +36,7 @@ pub(super) struct Candidate<'a> {
 pub(super) struct Binding<'a> {
     pub alias: &'a str,
     pub candidates: Vec<Candidate<'a>>,
-    /// What gave the candidates.
+    /// What gave the candidates. It is `Inferred` where the alias is only taken for the table's name.
     pub evidence: Evidence,
 }
 
@@ -64,6 +67,22 @@ impl<'a> Binding<'a> {
             dataset: table.location.map(Dataset::at),
             declared: is_described.then(|| &*arena.alloc_slice_fill_iter(table.columns.keys().copied())),
             ..Scan::of(Relation::Table(name))
+        }
+    }
+}
+
+/// The DDL may leave out the database `default`. Where the plan prints it for a table, all its scans get it.
+pub(super) fn respell(plan: &mut Plan) {
+    let printed = |node: NodeId| match &plan[node].operator {
+        Operator::TableScan(scan) => scan.relation.name(),
+        Operator::Write(write) => write.target.name(),
+        _ => None,
+    };
+    let qualified: FxHashMap<&str, &str> =
+        plan.node_ids().filter_map(printed).filter_map(|name| Some((name.strip_prefix("default.")?, name))).collect();
+    for node in plan.node_ids() {
+        if let Some(Scan { relation: Relation::Table(name), .. }) = plan.scan_mut(node) {
+            *name = qualified.get(name).unwrap_or(name);
         }
     }
 }
@@ -108,7 +127,7 @@ impl<'a> Binder<'_, 'a> {
                         return Binding { alias, candidates: vec![self.declared(target)], evidence: Evidence::Plan };
                     }
                     unaliased.push(scan);
-                    self.bind(alias, &needs)
+                    self.or_namesake(self.bind(alias, &needs))
                 }),
                 None => self.hidden(&printed, &needs),
             };
@@ -207,6 +226,18 @@ impl<'a> Binder<'_, 'a> {
         others.retain(|table| namesakes.is_empty() || self.fits(&table.table.columns, needs, true));
         namesakes.extend(others);
         binding(namesakes, Evidence::Schema)
+    }
+
+    /// A table without an alias prints its name. Where nothing else is known, a long alias is likely to be one.
+    fn or_namesake(&self, binding: Binding<'a>) -> Binding<'a> {
+        let is_nickname = binding.alias.trim_end_matches(|c: char| c.is_ascii_digit()).len() <= MAX_NICKNAME_BYTES;
+        if !binding.candidates.is_empty() || is_nickname {
+            return binding;
+        }
+        let mut candidates: Vec<_> =
+            self.qualified(binding.alias).into_iter().map(|name| self.declared(name)).collect();
+        candidates.retain(|table| self.context.catalog.table(table.name).is_none());
+        Binding { candidates, evidence: Evidence::Inferred, ..binding }
     }
 
     /// The small table of a bucket join, which is not printed. Its alias is one that no scan has.
