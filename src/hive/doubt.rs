@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::graph::StepId;
 use super::lower::{Lowerer, Row};
@@ -11,29 +11,35 @@ use crate::plan::{Expr, ExprId, GapCode, Op, Plan};
 
 /// A hash of what each expression computes. Two scans of one table give the same.
 #[derive(Default)]
-pub(super) struct Fingerprints(Vec<u64>);
+pub(super) struct Fingerprints(FxHashMap<ExprId, u64>);
 
 impl Fingerprints {
     fn of(&mut self, plan: &Plan, id: ExprId) -> u64 {
-        // Arguments are made before what uses them.
-        for next in plan.expr_ids().take(id.index() + 1).skip(self.0.len()) {
-            let Expr { op, args } = plan[next];
-            let mut hasher = FxHasher::default();
-            match op {
-                Op::Column { .. } | Op::Witnessed(_) | Op::Inferred(_) => {
-                    self.0.push(self.0[args[0].index()]);
-                    continue;
-                }
-                Op::Stored { scan, field } => match plan.scan(scan).and_then(|scan| scan.relation.name()) {
-                    Some(table) => (table, format!("{field:?}")).hash(&mut hasher),
-                    None => next.hash(&mut hasher),
-                },
-                _ => format!("{op:?}").hash(&mut hasher),
+        let mut pending = vec![id];
+        while let Some(&next) = pending.last() {
+            let waiting = pending.len();
+            pending.extend(plan[next].args.iter().filter(|arg| !self.0.contains_key(arg)));
+            if pending.len() == waiting {
+                self.0.insert(next, self.compute(plan, next));
+                pending.pop();
             }
-            args.iter().for_each(|arg| self.0[arg.index()].hash(&mut hasher));
-            self.0.push(hasher.finish());
         }
-        self.0[id.index()]
+        self.0[&id]
+    }
+
+    fn compute(&self, plan: &Plan, id: ExprId) -> u64 {
+        let Expr { op, args } = plan[id];
+        let mut hasher = FxHasher::default();
+        match op {
+            Op::Column { .. } | Op::Witnessed(_) | Op::Inferred(_) => return self.0[&args[0]],
+            Op::Stored { scan, field } => match plan.scan(scan).and_then(|scan| scan.relation.name()) {
+                Some(table) => (table, format!("{field:?}")).hash(&mut hasher),
+                None => id.hash(&mut hasher),
+            },
+            _ => format!("{op:?}").hash(&mut hasher),
+        }
+        args.iter().for_each(|arg| self.0[arg].hash(&mut hasher));
+        hasher.finish()
     }
 }
 

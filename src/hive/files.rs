@@ -7,8 +7,8 @@ use super::choices::{Choice, keep_if_any};
 use super::described;
 use super::graph::{Graph, StepId};
 use super::live::Part;
-use super::shapes::Survey;
 use super::stages::StageId;
+use super::survey::Survey;
 use super::syntax::types_agree;
 
 /// The series of the stages that have one input. Hive numbers them as it meets the files that they read.

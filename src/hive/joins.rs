@@ -10,6 +10,8 @@
 //!   outputColumnNames: _col0, _col3
 //! ```
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::Kind;
@@ -126,7 +128,7 @@ impl<'a> Lowerer<'_, 'a> {
             columns.insert(self.plan.text(&format!("VALUE._col{number}")), self.column(name, row));
         }
         let others = if step.kind == Kind::ReduceSink { Others::None } else { row.others };
-        Row { columns: std::rc::Rc::new(columns), others, ..*row }
+        Row { columns: Rc::new(columns), others, ..*row }
     }
 
     /// One operator can join many sides. Each entry of its `condition map` becomes a join of two.
@@ -134,12 +136,8 @@ impl<'a> Lowerer<'_, 'a> {
         let step = &self.graph.steps[id];
         let null_safe: Vec<&str> = step.attribute("nullSafes").unwrap_or_default().split(',').collect();
         let output: Vec<ExprId> = columns.values().copied().collect();
-        let mut row = Row {
-            node: sides[0].node,
-            columns: std::rc::Rc::new(columns),
-            others: Others::None,
-            width: Width::default(),
-        };
+        let mut row =
+            Row { node: sides[0].node, columns: Rc::new(columns), others: Others::None, width: Width::default() };
         let conditions: Vec<_> = conditions(step).collect();
         for (index, side) in sides.iter().enumerate().skip(1) {
             let (kind, left, right) = conditions.get(index - 1).copied().unwrap_or(("", 0, index));

@@ -2,7 +2,8 @@
 
 use super::Kind;
 use super::graph::{Graph, Step};
-use super::stages::StageId;
+use super::outline::Entry;
+use super::stages::{Stage, StageId};
 
 /// What a stage does for the statement's rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +50,26 @@ pub(super) fn parts(graph: &Graph) -> Vec<Part> {
         }
     }
     parts
+}
+
+/// A stage that is missing, or that stops before it does anything.
+pub(super) fn unfinished<'g, 'a>(graph: &'g Graph<'a>, parts: &[Part]) -> Option<&'g Stage<'a>> {
+    let stages = &graph.stages.all;
+    let last = (0..stages.len()).max_by_key(|&stage| stages[stage].work.map(|work| work.line()))?;
+    let is_unfinished = |work: Entry| match work.text() {
+        "Fetch Operator" => work.child("Processor Tree").is_none(),
+        name => {
+            let is_job = ["Map Reduce Local Work", "Tez", "Spark"].iter().any(|job| job.starts_with(name));
+            is_job
+                && parts[last] == Part::Idle
+                && !stages[last].is_alternative
+                && stages[last].parents.iter().all(|&parent| parts[parent] != Part::Idle)
+        }
+    };
+    stages
+        .iter()
+        .find(|stage| stage.work.is_none())
+        .or(Some(&stages[last]).filter(|stage| stage.work.is_some_and(is_unfinished)))
 }
 
 impl Part {

@@ -11,7 +11,7 @@ use super::graph::{Graph, StepId};
 use super::layout::Width;
 use super::narrowing::Lookahead;
 use super::scans::Scanned;
-use super::shapes::Survey;
+use super::survey::Survey;
 use super::syntax::{Head, Term};
 use super::tables::is_generated;
 use super::wiring::Sides;
@@ -151,6 +151,7 @@ impl<'g, 'a> Lowerer<'g, 'a> {
     pub fn wired(&mut self, id: StepId, sides: &Sides) -> Row<'a> {
         match (self.graph.steps[id].kind, sides.first()) {
             (_, None) => self.unfed(id),
+            (Kind::Scan, Some(sinks)) if self.graph.steps[id].is_table_scan() => self.common_table(id, sinks),
             (Kind::Scan, Some(files)) => self.row(files.first().copied(), id),
             (Kind::Shuffle, Some(sinks)) => self.shuffle(id, sinks),
             _ => self.join(id, sides),

@@ -6,6 +6,7 @@
 
 mod calcite;
 mod choices;
+mod common_tables;
 mod described;
 mod doubt;
 mod files;
@@ -23,10 +24,13 @@ mod sections;
 mod shapes;
 mod shuffle;
 mod sinks;
+mod sources;
 mod stages;
+mod survey;
 mod syntax;
 mod tables;
 mod targets;
+mod tokens;
 mod user_level;
 mod uses;
 mod wiring;
@@ -180,8 +184,8 @@ fn lower_stages<'a>(graph: &Graph<'a>, binder: &Binder<'_, 'a>, mut plan: Plan<'
     let live: Vec<_> = (0..graph.steps.len()).filter(|&step| parts[graph.stage_of(step)].is_live()).collect();
     let uses = uses::UseIndex::new(graph);
     let bindings = binder.bind_all(graph, &uses, &live);
-    let virtual_counts = shapes::virtual_counts(graph);
-    let mut survey = shapes::Survey {
+    let virtual_counts = survey::virtual_counts(graph);
+    let mut survey = survey::Survey {
         graph,
         uses,
         arena: binder.context.arena,
@@ -190,25 +194,27 @@ fn lower_stages<'a>(graph: &Graph<'a>, binder: &Binder<'_, 'a>, mut plan: Plan<'
         feeds: Default::default(),
         virtual_counts,
     };
+    let targets = targets::Targets::read(&graph.stages);
+    common_tables::connect(&mut survey, binder, &targets, &live);
     wiring::connect(&mut survey, &parts, &live);
 
-    let targets = targets::Targets::read(&graph.stages);
     let reach = sinks::Reach::new(&survey, &targets, &live);
     let outputs = sinks::outputs(&survey, &reach, &targets, &live);
-    let doubt =
-        match (graph.stages.all.iter().find(|stage| stage.work.is_none()), reach.stray(graph, &live)) {
-            (Some(stage), _) => Some(plan.gap(GapCode::CutShort, &format!("the plan ends before {}", stage.name))),
-            _ if graph.lacks_vertex => Some(plan.gap(GapCode::CutShort, "the plan lacks a vertex that its edges name")),
-            (_, Some(step)) => {
-                let step = graph.steps[step].entry;
-                plan.line = step.line();
-                Some(plan.gap(
+    let doubt = match (live::unfinished(graph, &parts), reach.stray(graph, &live)) {
+        (Some(stage), _) => Some(plan.gap(GapCode::CutShort, &format!("the plan ends before {} is whole", stage.name))),
+        _ if graph.lacks_vertex => Some(plan.gap(GapCode::CutShort, "the plan lacks a vertex that its edges name")),
+        (_, Some(step)) => {
+            let step = graph.steps[step].entry;
+            plan.line = step.line();
+            Some(
+                plan.gap(
                     GapCode::AmbiguousWiring,
                     &format!("nothing in the plan reads the rows of this {}", step.text()),
-                ))
-            }
-            _ => None,
-        };
+                ),
+            )
+        }
+        _ => None,
+    };
     if outputs.is_empty() {
         plan.warn(doubt.map_or("the statement neither writes nor returns rows", |gap| gap.message));
     }

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::StepId;
 use super::layout::Width;
 use super::lower::Lowerer;
-use super::shapes::{JoinLayouts, MAX_JOINS_AHEAD, Survey};
+use super::shapes::{JoinLayouts, MAX_JOINS_AHEAD};
+use super::survey::Survey;
 use super::wiring::Sides;
 
 pub(super) struct Lookahead {

@@ -1,12 +1,16 @@
 //! Lowers the operators that compute columns, other than joins.
 
+use std::rc::Rc;
+
 use super::Kind;
+use super::described::split_outside_brackets;
 use super::graph::{Step, StepId};
+use super::layout::Width;
 use super::lower::{Lowerer, Names, Others, Row};
 use super::outline::Entry;
 use super::shuffle::{self, Paired};
 use super::syntax::{self, Head, Item};
-use crate::plan::{Expr, ExprId, GapCode, Op, Operator, Phase};
+use crate::plan::{Evidence, Expr, ExprId, GapCode, Op, Operator, Phase, Unary};
 
 impl<'a> Lowerer<'_, 'a> {
     /// Gives `values` the step's `outputColumnNames`.
@@ -23,6 +27,15 @@ impl<'a> Lowerer<'_, 'a> {
     /// `expressions: upper(name) (type: string)` with `outputColumnNames: _col0`.
     pub fn select(&mut self, id: StepId, input: &Row<'a>) -> Row<'a> {
         let values = self.terms(self.graph.steps[id].values.iter().map(|item| item.term), input);
+        let step = &self.graph.steps[id];
+        // Before a table function it only lists the arguments, which are no columns of the author's.
+        if let [child] = step.children[..]
+            && self.graph.steps[child].kind == Kind::TableFunction
+            && step.names.len() == values.len()
+        {
+            let columns = Rc::new(step.names.iter().copied().zip(values).collect());
+            return Row { node: input.node, columns, others: Others::None, width: Width::default() };
+        }
         let columns = self.named(id, values);
         self.emit(id, Operator::Project, &[input.node], columns)
     }
@@ -181,12 +194,7 @@ impl<'a> Lowerer<'_, 'a> {
                 let gap = self.plan.gap(GapCode::HiddenExpression, "no branch of the union prints its columns");
                 Others::Computed(id, Expr { op: Op::Unknown(gap), args: &[] })
             });
-        Row {
-            node,
-            columns: std::rc::Rc::new(names.into_iter().zip(columns).collect()),
-            others,
-            width: Default::default(),
-        }
+        Row { node, columns: Rc::new(names.into_iter().zip(columns).collect()), others, width: Width::default() }
     }
 
     /// What a reducer reads of `sinks`, as `KEY.…` and `VALUE.…`.
@@ -223,11 +231,7 @@ impl<'a> Lowerer<'_, 'a> {
         let order = sinks.first().and_then(|&sink| self.graph.steps[sink].attribute("sort order")).unwrap_or_default();
         let directions = order.bytes().chain(std::iter::repeat(b'+'));
         let keys: Vec<ExprId> = (columns[names.len()..].iter().zip(directions))
-            .map(
-                |(&key, direction)| {
-                    if direction == b'-' { self.plan.unary(crate::plan::Unary::Descending, key) } else { key }
-                },
-            )
+            .map(|(&key, direction)| if direction == b'-' { self.plan.unary(Unary::Descending, key) } else { key })
             .collect();
         let operator = if keys.is_empty() { Operator::Pass } else { Operator::Sort(self.plan.list(&keys)) };
         self.emit(id, operator, &[node], names.into_iter().zip(columns).collect())
@@ -263,7 +267,7 @@ impl<'a> Lowerer<'_, 'a> {
                     let names = table.columns.keys().map(|name| self.column(name, row)).collect::<Vec<_>>();
                     return names
                         .into_iter()
-                        .map(|id| self.plan.expr(Op::Witnessed(crate::plan::Evidence::Schema), &[id]))
+                        .map(|id| self.plan.expr(Op::Witnessed(Evidence::Schema), &[id]))
                         .collect();
                 }
                 _ => {
@@ -288,7 +292,7 @@ impl<'a> Lowerer<'_, 'a> {
             "stack" => first.text.parse().ok().filter(|&rows| rows > 0).map(|rows| (args.len() - 1).div_ceil(rows)),
             "inline" => {
                 let fields = first.data_type.strip_prefix("array<struct<")?.strip_suffix(">>")?;
-                Some(super::described::split_outside_brackets(fields, b",").count())
+                Some(split_outside_brackets(fields, b",").count())
             }
             _ => None,
         }

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::syntax::ends_inside_string;
+use super::tokens::ends_inside_string;
 
 /// The most newlines in the literals of one line.
 const MAX_BREAKS: u32 = 32;

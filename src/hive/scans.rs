@@ -78,6 +78,8 @@ impl<'a> Lowerer<'_, 'a> {
             let Scan { relation, dataset, evidence, declared, .. } = binding.scan(self.plan.arena());
             let Some(scan) = self.plan.scan_mut(node) else { continue };
             (scan.relation, scan.dataset, scan.evidence, scan.declared) = (relation, dataset, evidence, declared);
+            let lists_partitions = binding.only().is_some_and(|table| table.evidence == Evidence::Plan);
+            scan.hides_partition_filters = !lists_partitions && scan.filters.is_empty();
             let Some(table) = binding.only() else { continue };
             for id in scan.columns.clone() {
                 let Op::Stored { field: Field::Position(at), .. } = self.plan[id].op else { continue };

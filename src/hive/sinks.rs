@@ -8,11 +8,11 @@ use super::choices::keep_if_any;
 use super::described;
 use super::graph::{Graph, Step, StepId};
 use super::lower::Lowerer;
-use super::shapes::Survey;
 use super::shuffle::position;
 use super::stages::StageId;
+use super::survey::Survey;
 use super::syntax::{Head, Item};
-use super::targets::{Load, Targets};
+use super::targets::{Load, Targets, is_same_table};
 use super::wiring::{is_loose_end, walk_order};
 use crate::catalog::Catalog;
 use crate::plan::{Dataset, ExprId, Gap, GapCode, NodeId, Op, Operator, Relation, Write, WriteMode};
@@ -329,12 +329,6 @@ fn table_write<'a>(
             .collect();
     }
     write
-}
-
-/// Older versions leave the database out in some stages.
-fn is_same_table(name: &str, qualified: &str) -> bool {
-    name.eq_ignore_ascii_case(qualified)
-        || qualified.split_once('.').is_some_and(|(_, table)| table.eq_ignore_ascii_case(name))
 }
 
 /// What a statement does, if its sinks change rows. From 4.0 an update is a delete and an insert.

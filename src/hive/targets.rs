@@ -69,6 +69,12 @@ impl<'a> Targets<'a> {
         }
         targets
     }
+
+    /// Whether a stage loads or creates `table`.
+    pub fn keeps(&self, table: &str) -> bool {
+        self.loads.iter().any(|load| load.table == table)
+            || self.created.as_ref().is_some_and(|created| is_same_table(created.0, table))
+    }
 }
 
 fn load(stage: StageId, tables: Entry<'_>) -> Option<Load<'_>> {
@@ -88,4 +94,10 @@ fn created(entry: Entry<'_>) -> Option<(&str, Vec<&str>)> {
     let lists = [entry.attribute("columns")?, entry.attribute("partition columns").unwrap_or_default()];
     let columns = lists.into_iter().flat_map(|list| split_outside_brackets(list, b","));
     Some((entry.attribute("name")?, columns.filter_map(|column| Some(column.trim().rsplit_once(' ')?.0)).collect()))
+}
+
+/// Older versions leave the database out in some stages.
+pub(super) fn is_same_table(name: &str, qualified: &str) -> bool {
+    name.eq_ignore_ascii_case(qualified)
+        || qualified.split_once('.').is_some_and(|(_, table)| table.eq_ignore_ascii_case(name))
 }

@@ -110,7 +110,10 @@ fn scan<'a>(details: impl Iterator<Item = &'a str>, binder: &Binder<'_, 'a>, pla
         None => binder.bind(alias, &needs),
     };
     // The list leaves out partition columns, and what a scan that shares this one reads.
-    let node = plan.add_scan("TableScan", Scan { pruned: true, hides_columns: true, ..binding.scan(plan.arena()) });
+    let node = plan.add_scan(
+        "TableScan",
+        Scan { pruned: true, hides_columns: true, hides_partition_filters: true, ..binding.scan(plan.arena()) },
+    );
     let columns: Vec<ExprId> = needs.columns.iter().map(|column| plan.stored(node, Field::Name(column.0))).collect();
     plan[node].output = plan.list(&columns);
     Some(node)
