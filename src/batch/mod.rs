@@ -34,7 +34,6 @@ use crate::{Analyzer, Record};
 ///     ControlFlow::Continue(())
 /// });
 /// ```
-#[derive(Debug)]
 pub struct Batch<'a> {
     analyzer: &'a Analyzer,
     /// The most sources that are read at once. `None` is one for each core.
@@ -43,6 +42,8 @@ pub struct Batch<'a> {
     pub filter: Filter,
     /// How far it has come. Another thread may watch this.
     pub progress: Progress,
+    /// Sees each text that is no event log first, and gives it back unless it reads it itself.
+    pub divert: Option<&'a (dyn Fn(Text) -> Option<Text> + Sync)>,
 }
 
 /// Counts that grow while a [`Batch`] runs.
@@ -59,7 +60,7 @@ pub struct Progress {
 impl<'a> Batch<'a> {
     /// A batch on all cores that gives every record.
     pub fn new(analyzer: &'a Analyzer) -> Self {
-        Self { analyzer, threads: None, filter: Filter::default(), progress: Progress::default() }
+        Self { analyzer, threads: None, filter: Filter::default(), progress: Progress::default(), divert: None }
     }
 
     /// Hands what `sources` hold to `take`, on this thread, until it breaks. The order does not depend on the number

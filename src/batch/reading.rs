@@ -75,7 +75,8 @@ fn read_source(batch: &Batch, source: &Result<Source, InputError>, report: &mut 
     log.finish(&source.name(), report)
 }
 
-fn plans(batch: &Batch, mut file: Text, report: &mut Report) -> ControlFlow<()> {
+fn plans(batch: &Batch, file: Text, report: &mut Report) -> ControlFlow<()> {
+    let Some(mut file) = batch.divert.unwrap_or(&Some)(file) else { return ControlFlow::Continue(()) };
     let read = read_plans(&mut file).and_then(|text| {
         batch.progress.bytes.fetch_add(text.len() as u64, Ordering::Relaxed);
         if batch.analyzer.reads_as_sql(&file.name, &text) {

@@ -38,7 +38,7 @@ pub(super) struct InputArgs {
     jobs: Option<NonZeroUsize>,
     /// Show no progress bar and no closing summary
     #[arg(short, long, help_heading = "Many inputs")]
-    quiet: bool,
+    pub quiet: bool,
 }
 
 impl InputArgs {
@@ -48,10 +48,7 @@ impl InputArgs {
         analyzer: &Analyzer,
         mut take: impl FnMut(Record) -> Result<(), Stop>,
     ) -> Result<Reading, Stop> {
-        let mut batch = Batch::new(analyzer);
-        batch.threads = self.jobs.map(usize::from);
-        batch.filter.period = self.period()?;
-        self.table.iter().try_for_each(|table| batch.filter.add_table(table))?;
+        let batch = self.batch(analyzer)?;
         let sources = self.sources()?;
 
         let (mut summary, mut failures, mut stop) = (Summary::default(), 0, None);
@@ -84,6 +81,19 @@ impl InputArgs {
             Ok(Reading { summary, sources: sources.len(), failures, is_summed_up: is_batch && !self.quiet }),
             Err,
         )
+    }
+
+    pub(super) fn batch<'a>(&self, analyzer: &'a Analyzer) -> Result<Batch<'a>, Error> {
+        let mut batch = Batch::new(analyzer);
+        batch.threads = self.jobs.map(usize::from);
+        batch.filter.period = self.period()?;
+        self.table.iter().try_for_each(|table| batch.filter.add_table(table))?;
+        Ok(batch)
+    }
+
+    /// Whether standard input is read only for want of any other.
+    pub(super) fn are_unnamed(&self) -> bool {
+        self.inputs.is_empty() && self.files_from.is_none()
     }
 
     pub(super) fn sources(&self) -> Result<Vec<Result<Source, InputError>>, Stop> {
@@ -140,14 +150,14 @@ impl Reading {
     }
 }
 
-fn since(text: &str) -> Result<Timestamp, String> {
+pub(super) fn since(text: &str) -> Result<Timestamp, String> {
     let in_utc = || text.parse::<DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
     let ago = || Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(text.parse::<Span>().ok()?.abs()).ok();
     let time = text.parse().ok().or_else(|| Some(in_utc().or_else(ago)?.timestamp()));
     time.ok_or_else(|| "expected a date (2026-03-01), a time (2026-03-01T08:00Z) or an age (7d, 12h)".to_owned())
 }
 
-fn until(text: &str) -> Result<Timestamp, String> {
+pub(super) fn until(text: &str) -> Result<Timestamp, String> {
     match text.parse::<Date>().and_then(Date::tomorrow) {
         Ok(next_day) if !text.contains(['T', 't', ' ']) => since(&next_day.to_string()),
         _ => since(text),

@@ -1,9 +1,14 @@
 //! The `unplan` command. Results go to standard output, and everything else to standard error.
 
 mod analysis;
+mod gate;
+mod impact;
+mod ingest;
 mod inputs;
 mod lineage;
 mod messages;
+mod report;
+mod store;
 mod tree;
 mod verify;
 
@@ -40,6 +45,16 @@ enum Command {
     Tree(tree::TreeArgs),
     /// Check another tool's lineage, or that of the SQL, against the plans
     Verify(verify::VerifyArgs),
+    /// Add plans, logs, records and OpenLineage events to the lineage graph
+    Ingest(ingest::IngestArgs),
+    /// Print what depends on a column, table or job
+    Impact(impact::ImpactArgs),
+    /// Print what a column, table or job depends on
+    Trace(impact::TraceArgs),
+    /// Say what a schema change would break
+    Gate(gate::GateArgs),
+    /// Report on the whole graph: cold, orphans, sensitive, gaps or schedule
+    Report(report::ReportArgs),
 }
 
 /// How a command ended. Of two, the greater counts.
@@ -82,6 +97,11 @@ pub fn main() -> ExitCode {
         Some(Command::Lineage(args)) => ("lineage", args.run()),
         Some(Command::Tree(args)) => ("tree", args.run()),
         Some(Command::Verify(args)) => ("verify", args.run()),
+        Some(Command::Ingest(args)) => ("ingest", args.run()),
+        Some(Command::Impact(args)) => ("impact", args.run()),
+        Some(Command::Trace(args)) => ("trace", args.run()),
+        Some(Command::Gate(args)) => ("gate", args.run()),
+        Some(Command::Report(args)) => ("report", args.run()),
     };
     let status = match result {
         Ok(status) => status,

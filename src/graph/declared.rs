@@ -30,7 +30,7 @@ pub(super) fn is_stored(connection: &Connection, config: &Config) -> Result<bool
 
 /// A statement that was declared and never ran. A later declaration under the same key takes its place.
 fn declaration(key: &str) -> Execution {
-    let (job, engine, rank, variants) = Default::default();
+    let ((job, engine, variants), rank) = (Default::default(), vec![1]);
     Execution { key: digest(key), job, engine, rank, times: None, is_effective: true, details: None, variants }
 }
 

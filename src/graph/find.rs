@@ -68,6 +68,14 @@ pub enum Level {
     Job,
 }
 
+/// Why a name finds nothing.
+pub(super) enum Miss {
+    Unknown,
+    /// The table is known, and has no such column.
+    Column(Table, String),
+    Ambiguous(Vec<Subject>),
+}
+
 /// One page of a search.
 #[derive(Debug, Clone, Serialize)]
 pub struct Page {
@@ -81,9 +89,25 @@ impl View<'_> {
     /// The table, `table.column`, consumer or `job:name` called `name`. The database, the catalog or the start of a
     /// URI may be left out while one dataset fits. The error suggests other names.
     pub fn find(&self, name: &str) -> Result<Subject> {
+        match self.lookup(name)? {
+            Ok(subject) => Ok(subject),
+            Err(Miss::Unknown) => Err(self.unknown(name.trim())?),
+            Err(Miss::Column(table, column)) => {
+                let error = Error::new(format!("no column `{column}` of {} has been seen", table.name));
+                Err(suggesting(error, &column, self.column_names(&table)?))
+            }
+            Err(Miss::Ambiguous(fits)) => {
+                let names: Vec<_> = fits.iter().take(SUGGESTIONS * 2).map(Subject::to_string).collect();
+                let error = Error::new(format!("`{name}` fits {} datasets", fits.len()));
+                Err(error.with_help(format!("Name one of them: {}", names.join(", "))))
+            }
+        }
+    }
+
+    pub(super) fn lookup(&self, name: &str) -> Result<Result<Subject, Miss>> {
         let name = name.trim();
         if let Some(job) = name.strip_prefix("job:") {
-            return self.job(job)?.ok_or(()).or_else(|()| Err(self.unknown(name)?));
+            return Ok(self.job(job)?.ok_or(Miss::Unknown));
         }
         let mut lacking = None;
         for lookup in [Self::tables_called, Self::tables_ending_in] {
@@ -96,27 +120,18 @@ impl View<'_> {
                 for table in lookup(self, table)? {
                     match self.column(&table, column)? {
                         Some(column) => fits.push(Subject::Column { table, column }),
-                        None => lacking = lacking.or(Some((table, column))),
+                        None => lacking = lacking.or(Some(Miss::Column(table, column.to_owned()))),
                     }
                 }
                 rest = table;
             }
             if fits.len() > 1 {
-                let names: Vec<_> = fits.iter().take(SUGGESTIONS * 2).map(Subject::to_string).collect();
-                let error = Error::new(format!("`{name}` fits {} datasets", fits.len()));
-                return Err(error.with_help(format!("Name one of them: {}", names.join(", "))));
+                return Ok(Err(Miss::Ambiguous(fits)));
             } else if let Some(fit) = fits.pop() {
-                return Ok(fit);
+                return Ok(Ok(fit));
             }
         }
-        match (self.job(name)?, lacking) {
-            (Some(job), _) => Ok(job),
-            (None, Some((table, column))) => {
-                let error = Error::new(format!("no column `{column}` of {} has been seen", table.name));
-                Err(suggesting(error, column, self.column_names(&table)?))
-            }
-            (None, None) => Err(self.unknown(name)?),
-        }
+        Ok(self.job(name)?.ok_or(lacking.unwrap_or(Miss::Unknown)))
     }
 
     /// The nodes with exactly this name or URI. Several have one name if jobs each gave it to a dataset of their own.
@@ -142,7 +157,7 @@ impl View<'_> {
         self.nodes(rows.into_iter().filter(|(_, shown, place)| fits(shown) || fits(place)).map(|row| row.0).collect())
     }
 
-    fn nodes(&self, datasets: Vec<i64>) -> Result<Vec<Table>> {
+    pub(super) fn nodes(&self, datasets: Vec<i64>) -> Result<Vec<Table>> {
         let mut tables =
             datasets.into_iter().filter_map(|id| self.table_of(id).transpose()).collect::<Result<Vec<_>>>()?;
         tables.sort_by(|a, b| (&a.name, a.id).cmp(&(&b.name, b.id)));

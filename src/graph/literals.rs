@@ -13,23 +13,26 @@ pub(super) fn push_shape(sql: &str, out: &mut Vec<u8>) {
     }
 }
 
-/// `sql` with `?` for each literal that looks like a date or a time, if it has any other.
+/// [`without_dates`], if `sql` has any other literal.
 pub(super) fn wording(sql: &str) -> Option<String> {
     let in_name = |piece: &str| {
         let before = &sql[..piece.as_ptr().addr() - sql.as_ptr().addr()];
         before.ends_with(|c: char| c.is_alphabetic() || c == '_')
     };
-    pieces(sql).any(|(piece, is_literal)| is_literal && !is_date(piece) && !in_name(piece)).then(|| {
-        let mut text = String::new();
-        for (piece, is_literal) in pieces(sql) {
-            match is_literal && is_date(piece) {
-                true if text.ends_with("?, ") => text.truncate(text.len() - 2),
-                true => text.push('?'),
-                false => text.push_str(piece),
-            }
+    pieces(sql).any(|(piece, is_literal)| is_literal && !is_date(piece) && !in_name(piece)).then(|| without_dates(sql))
+}
+
+/// `sql` with `?` for each literal that looks like a date or a time.
+pub(super) fn without_dates(sql: &str) -> String {
+    let mut text = String::new();
+    for (piece, is_literal) in pieces(sql) {
+        match is_literal && is_date(piece) {
+            true if text.ends_with("?, ") => text.truncate(text.len() - 2),
+            true => text.push('?'),
+            false => text.push_str(piece),
         }
-        text
-    })
+    }
+    text
 }
 
 /// `'2026-03-01'`, `'2026/03'`, `202603`, `20260301`, or seconds or milliseconds since 1970.

@@ -22,18 +22,27 @@
 //! The store keeps facts: each variant's record, each run, and each pair of a name and a place. Which names are one
 //! dataset and which variants are retired is derived from the set of those facts, so their order cannot matter.
 
+mod changes;
 mod config;
+mod coverage;
 mod declared;
 mod details;
+mod feed;
 mod find;
+mod gate;
 mod grouping;
 mod hops;
 mod ingest;
+mod lines;
 mod literals;
 mod names;
 mod neighbourhood;
 mod openlineage;
 mod prepare;
+mod quality;
+mod reached;
+mod report;
+mod retention;
 mod standing;
 mod store;
 mod variant;
@@ -41,13 +50,21 @@ mod view;
 mod walk;
 mod wiring;
 
+pub use changes::{Change, History, LastWrite};
 pub use config::{Age, Config, Consumer, Entry, Rename, Stewardship, read_text};
+pub use coverage::{Coverage, EngineCoverage};
 pub use details::{Description, Schema, Statement};
+pub use feed::{Intake, Reading};
 pub use find::{Level, Page, Subject};
+pub use gate::{Affected, Approval, Approvals, Gate, Judgement, Use, Verdict};
 pub use ingest::{Added, Field, Ingest};
 pub use names::Kind;
 pub use neighbourhood::{Neighbour, Neighbourhood, TableEdge};
+pub use openlineage::check_event;
 pub use prepare::{Labels, UNNAMED_JOB, job_of};
+pub use quality::{Checks, Failure};
+pub use reached::{Reached, Reason};
+pub use report::{ColdColumn, Flow, Incomplete, Mismatch, Orphan, Report, Workflows};
 pub use store::{FORMAT, Store};
 pub use view::{Seen, Table, View, Window};
 pub use walk::{Bounds, Direction, End, Hop, Reach, Step, Walk};

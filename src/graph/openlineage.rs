@@ -47,6 +47,11 @@ pub(super) struct Events {
     outputs: Datasets,
 }
 
+/// Why [`Ingest::event`] would refuse `event`, whatever the state of the store.
+pub fn check_event(event: &Value) -> Result<()> {
+    Events::read(event).map(drop)
+}
+
 impl Ingest<'_> {
     /// Adds one OpenLineage event: of a run, a job or a dataset.
     pub fn event(&mut self, event: &Value) -> Result<()> {
@@ -125,6 +130,12 @@ impl Events {
             outputs: datasets(outputs)?,
         };
         Ok(events)
+    }
+
+    /// An event that names no dataset is kept, as it may say that a run that is wanted has failed.
+    pub fn is_kept_by(&self, filter: &crate::batch::Filter) -> bool {
+        let record = self.record();
+        filter.keeps(&record) || (record.outputs.is_empty() && filter.period.overlaps(self.start, self.end))
     }
 
     fn merge(&mut self, other: Self) {

@@ -123,7 +123,7 @@ impl Preparer {
         let is_declared = |name: &String| self.temporary.iter().any(|pattern| config::matches(pattern, name));
         let identity = Identity {
             job,
-            is_temporary: is_table && (output.table.iter().chain([&target.shown]).any(is_declared)),
+            is_temporary: is_table && (output.temporary || output.table.iter().chain([&target.shown]).any(is_declared)),
             // Nothing shows that one query, or one statement of no known job, runs in place of another.
             is_replaceable: is_table && job != UNNAMED_JOB,
             target,

@@ -40,7 +40,7 @@ CREATE TABLE statements (
     job TEXT NOT NULL,
     target INTEGER NOT NULL,
     slot INTEGER, -- shared by the variants that can replace one another
-    traits INTEGER NOT NULL, -- variant::{COMPLETE, TEMPORARY, BLIND}
+    traits INTEGER NOT NULL, -- variant::{COMPLETE, TEMPORARY, BLIND, VIEW}
     effective INTEGER NOT NULL DEFAULT 0, -- derived, as are all below: whether some run did not fail
     first_seen INTEGER,
     last_seen INTEGER,
@@ -70,7 +70,7 @@ CREATE INDEX reads_by_statement ON reads (statement, position);
 CREATE TABLE runs (
     execution BLOB NOT NULL, -- the same when the same execution is read again
     statement INTEGER NOT NULL,
-    rank BLOB NOT NULL, -- a later reading of an execution has a greater one
+    rank BLOB NOT NULL, -- a later reading of an execution has a greater one; x'01' for a view or a consumer
     started INTEGER,
     ended INTEGER,
     effective INTEGER NOT NULL,

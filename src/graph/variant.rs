@@ -19,6 +19,8 @@ pub(super) const COMPLETE: i64 = 1;
 pub(super) const TEMPORARY: i64 = 2;
 /// The statement may read a table that its plan does not name.
 pub(super) const BLIND: i64 = 4;
+/// The statement defines a view.
+pub(super) const VIEW: i64 = 8;
 
 pub(super) type Digest = [u8; 16];
 
@@ -211,7 +213,9 @@ fn traits(output: &Output, identity: &Identity) -> i64 {
     let is_blind =
         gaps.any(|gap| matches!(gap.code, GapCode::UnknownTable | GapCode::AmbiguousTable | GapCode::CutShort));
     let is_complete = output.gaps.is_empty() && output.columns.iter().all(Column::is_complete);
-    i64::from(is_complete) * COMPLETE + i64::from(identity.is_temporary) * TEMPORARY + i64::from(is_blind) * BLIND
+    let is_view = output.mode == Some(WriteMode::View);
+    let traits = [(is_complete, COMPLETE), (identity.is_temporary, TEMPORARY), (is_blind, BLIND), (is_view, VIEW)];
+    traits.into_iter().filter_map(|(holds, bit)| holds.then_some(bit)).sum()
 }
 
 fn slot(job: &str, target: &Reference, mode: Option<WriteMode>) -> i64 {

@@ -154,7 +154,6 @@ impl<'s> View<'s> {
         self.visit(links!("0", "statements s CROSS JOIN datasets d WHERE s.job = ?"), [job], visit)
     }
 
-    #[expect(dead_code, reason = "for the gate")]
     pub(super) fn each_blind(&self, visit: Visit) -> Result<()> {
         self.visit(
             links!("0", "statements s INDEXED BY blind_statements CROSS JOIN datasets d WHERE s.traits & 4"),

@@ -103,6 +103,7 @@ impl Filler<'_> {
             (output.kind, output.table, output.mode) = (written.kind, written.table, written.mode);
         }
         output.dataset = output.dataset.take().or(written.dataset);
+        output.temporary |= written.temporary;
         output.partitions.extend(written.partitions.into_iter().filter(|_| self.evidence != Evidence::Sql));
         self.columns(output, written.columns);
         for column in &mut output.columns {

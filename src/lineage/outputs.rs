@@ -31,6 +31,7 @@ impl<'a> OutputBuilder<'_, 'a> {
                 output.table = write.target.name().map(str::to_owned);
                 output.dataset.clone_from(&write.dataset);
                 output.mode = Some(write.mode);
+                output.temporary = write.temporary;
                 for partition in &write.partitions {
                     let value = if self.redact_literals { MASK } else { self.plan.masked(partition.value) };
                     output.partitions.insert(partition.name.to_owned(), value.to_owned());

@@ -103,6 +103,9 @@ pub struct Output {
     /// What a write does to its target.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mode: Option<WriteMode>,
+    /// Whether the target and its rows end with the session.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub temporary: bool,
     /// The static partitions, by column.
     #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
     pub partitions: indexmap::IndexMap<String, String>,

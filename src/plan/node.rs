@@ -185,12 +185,14 @@ pub struct Write<'a> {
     pub names: Vec<Option<&'a str>>,
     /// The static partitions. The row may or may not hold them, as literals.
     pub partitions: Vec<Partition<'a>>,
+    /// Whether the target and its rows end with the session.
+    pub temporary: bool,
 }
 
 impl<'a> Write<'a> {
     /// A write into `target` with no names or partitions yet.
     pub fn to(target: Relation<'a>, mode: WriteMode) -> Self {
-        Self { target, dataset: None, mode, names: Vec::new(), partitions: Vec::new() }
+        Self { target, dataset: None, mode, names: Vec::new(), partitions: Vec::new(), temporary: false }
     }
 }
 

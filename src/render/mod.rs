@@ -6,20 +6,26 @@
 mod csv;
 mod diagnostic;
 mod diagram;
+mod gate;
 mod json;
 mod look;
+mod rows;
 mod table;
 mod text;
 mod tree;
 mod verdicts;
+mod walk;
 
 use std::io::{self, Write};
 
 pub use diagnostic::{Severity, diagnostic};
+pub use gate::gate;
 pub use json::write_json_line;
 pub use look::{Look, printable};
+pub use rows::{TableFormat, report};
 pub use tree::tree;
 pub use verdicts::{VerdictFormat, verdicts};
+pub use walk::{Answer, walk};
 
 use crate::Record;
 use crate::lineage::{Column, Output, OutputKind};

@@ -6,13 +6,16 @@
 //! | `session`, `define` | what a name means at a point of a script, and how DDL changes that |
 //! | `lower` | one statement to the operator tree |
 //! | `script` | all of these, statement by statement |
+//! | `changes` | what a script of DDL takes away, for the gate |
 
+mod changes;
 mod define;
 mod lower;
 mod script;
 mod session;
 mod syntax;
 
+pub use changes::{Change, Edit, read_changes};
 pub use script::{Environment, FORM, Script, read_ddl, read_ddl_with, read_script};
 pub use syntax::script::guess_engine;
 pub use syntax::variables::Variables;

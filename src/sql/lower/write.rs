@@ -51,7 +51,12 @@ impl<'a> Lowerer<'a, '_> {
             (row, names) = self.in_order_of(&table, &[], &row, &names);
         }
         let target = self.created(table.name);
-        self.write(Write { dataset: table.dataset, names, ..Write::to(target, WriteMode::Create) }, node, &row);
+        let temporary = table.temporary && table.dataset.is_none();
+        self.write(
+            Write { dataset: table.dataset, names, temporary, ..Write::to(target, WriteMode::Create) },
+            node,
+            &row,
+        );
         selected
     }
 
@@ -92,6 +97,7 @@ impl<'a> Lowerer<'a, '_> {
             }
         };
         let mut write = Write { dataset: table.and_then(|table| table.dataset.clone()), ..Write::to(target, mode) };
+        write.temporary = table.is_some_and(|table| table.temporary && table.dataset.is_none());
         for (name, value) in &insert.partitions {
             if let Some(value) = value {
                 write

@@ -7,7 +7,7 @@ pub mod dialect;
 pub mod dml;
 pub mod rewrite;
 pub mod script;
-mod tokens;
+pub mod tokens;
 mod types;
 pub mod variables;
 
@@ -60,7 +60,7 @@ impl fmt::Display for SyntaxError {
 
 impl SyntaxError {
     /// From `Expected: an expression, found: x at Line: 2, Column: 7`.
-    fn new(error: ParserError, text: &str, subject: Option<Name>) -> Self {
+    pub fn new(error: ParserError, text: &str, subject: Option<Name>) -> Self {
         let (ParserError::ParserError(message) | ParserError::TokenizerError(message)) = error else {
             let problem = format!("it is nested more than {} levels deep, or is too large", rewrite::MAX_NESTING);
             return SyntaxError { line: 1, column: None, problem, subject };

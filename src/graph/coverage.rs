@@ -1,0 +1,115 @@
+//! What the store has seen, which bounds what its silence means.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::Serialize;
+
+use super::Result;
+use super::config::DAY;
+use super::store::{self, Queries};
+use super::view::{View, timestamp};
+use crate::batch::counted;
+
+/// The engines and days behind an answer.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    /// By name.
+    pub engines: Vec<EngineCoverage>,
+    /// The consumers that the config declares.
+    pub consumers: u64,
+    /// The statements that read something that their plans do not name.
+    pub blind_statements: u64,
+}
+
+/// What was seen of one engine.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EngineCoverage {
+    /// Its name, or `unnamed engine`.
+    pub engine: String,
+    /// Executions from logs and events.
+    pub runs: u64,
+    /// Statements from plans and scripts, which have no time.
+    pub undated: u64,
+    /// The days, in UTC, on which something ran.
+    pub days: u64,
+    /// The first of them.
+    pub first_day: Option<Date>,
+    /// The last.
+    pub last_day: Option<Date>,
+}
+
+pub(super) fn date(time: Timestamp) -> Date {
+    time.to_zoned_datetime(jiff::tz::TimeZone::UTC).date()
+}
+
+impl View<'_> {
+    /// What has been seen within the window.
+    pub fn coverage(&self) -> Result<Coverage> {
+        // Before the history that was kept, single runs remain and say nothing of the days around them.
+        let kept_since = store::setting(self.connection, "kept since")?;
+        let since = self.window.since.map(Timestamp::as_millisecond).max(kept_since).unwrap_or(i64::MIN);
+        let sql = "SELECT engine, max(started, ?1) / 86400000, min(ended, ?2) / 86400000, count(DISTINCT execution) FROM runs
+                   WHERE effective AND rank <> x'01' AND (ended IS NULL OR (ended >= ?1 AND started <= ?2)) GROUP BY 1, 2, 3";
+        let rows: Vec<(String, Option<i64>, Option<i64>, i64)> =
+            self.connection.all(sql, (since, self.end()), |row| row.try_into())?;
+        let mut engines = BTreeMap::<String, (EngineCoverage, BTreeSet<i64>)>::new();
+        for (engine, first, last, count) in rows {
+            let (seen, days) =
+                engines.entry(if engine.is_empty() { "unnamed engine".to_owned() } else { engine }).or_default();
+            *if first.is_some() { &mut seen.runs } else { &mut seen.undated } += count.unsigned_abs();
+            days.extend(first.zip(last).into_iter().flat_map(|(first, last)| first..=last));
+        }
+        let day = |day: Option<&i64>| timestamp(day.map(|day| day * DAY)).map(date);
+        let finish = |(engine, (seen, days)): (String, (EngineCoverage, BTreeSet<i64>))| EngineCoverage {
+            engine,
+            days: days.len() as u64,
+            first_day: day(days.first()),
+            last_day: day(days.last()),
+            ..seen
+        };
+        let engines = engines.into_iter().map(finish).collect();
+        Ok(Coverage {
+            engines,
+            consumers: self.config.consumer.len() as u64,
+            blind_statements: self.blind_statements()?,
+        })
+    }
+
+    /// How many statements read something that their plans do not name, and so may depend on anything.
+    pub fn blind_statements(&self) -> Result<u64> {
+        let mut count = 0;
+        self.each_blind(&mut |_| {
+            count += 1;
+            Ok(())
+        })?;
+        Ok(count)
+    }
+}
+
+/// `spark: 12 runs on 3 days, 2026-03-01 to 2026-03-04; hive: 2 plans without a date.`
+impl std::fmt::Display for Coverage {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let engine = |seen: &EngineCoverage| {
+            let dated = seen.first_day.zip(seen.last_day).map(|(first, last)| match first == last {
+                true => format!("{} on {first}", counted(seen.runs, "run")),
+                false => {
+                    format!("{} on {} from {first} to {last}", counted(seen.runs, "run"), counted(seen.days, "day"))
+                }
+            });
+            let undated = (seen.undated > 0).then(|| format!("{} without a date", counted(seen.undated, "statement")));
+            format!("{}, {}", seen.engine, Vec::from_iter(dated.into_iter().chain(undated)).join(" and "))
+        };
+        let mut parts: Vec<_> = self.engines.iter().map(engine).collect();
+        parts.extend((self.consumers > 0).then(|| counted(self.consumers, "declared consumer")));
+        write!(out, "Seen: {}.", if parts.is_empty() { "nothing".to_owned() } else { parts.join("; ") })?;
+        if self.blind_statements > 0 {
+            let count = counted(self.blind_statements, "statement");
+            write!(out, " The plans of {count} do not name all that is read: see `unplan report gaps`.")?;
+        }
+        Ok(())
+    }
+}
