@@ -69,7 +69,7 @@ fn find_word(line: &str, word: &str) -> Option<usize> {
     line.match_indices(word).map(|(at, _)| at).find(is_whole)
 }
 
-/// `line` without its secrets. Of a long one, the stretch around the column's first source.
+/// `line` without its secrets. Of a long one, the stretch that defines the column or names its first source.
 fn excerpt(line: &str, column: &Column) -> Option<String> {
     // Where the expression hides a key, the line would show it.
     if column.transform_expr.contains(secrets::MASK) {
@@ -79,8 +79,16 @@ fn excerpt(line: &str, column: &Column) -> Option<String> {
     let line = secrets::mask(&line[..line.to_ascii_lowercase().find("options").unwrap_or(line.len())]);
     let line = line.trim_start_matches([' ', '\t', ':', '+', '-', '|']).trim_end();
     let names = column.source_columns.iter().map(|source| &source.source_column).chain(&column.target_column);
-    let focus = names.filter(|_| line.len() > MOST_CHARS).find_map(|name| find_word(line, name)).unwrap_or(0);
-    let start = line.floor_char_boundary(focus.saturating_sub(MOST_CHARS / 4));
+    let defined = column.target_column.as_ref().and_then(|name| find_word(line, &format!("AS {name}")));
+    let start = match defined {
+        _ if line.len() <= MOST_CHARS => 0,
+        Some(alias) => alias.saturating_sub(MOST_CHARS * 3 / 4),
+        None => names.filter_map(|name| find_word(line, name)).next().unwrap_or(0).saturating_sub(MOST_CHARS / 4),
+    };
+    let start = line[..line.floor_char_boundary(start)]
+        .rfind(' ')
+        .filter(|space| start - space < 20)
+        .map_or_else(|| line.floor_char_boundary(start), |space| space + 1);
     let kept: String = line[start..].chars().take(MOST_CHARS).collect();
     let (before, after) = (if start > 0 { "…" } else { "" }, if start + kept.len() < line.len() { "…" } else { "" });
     line.contains(char::is_alphanumeric).then(|| format!("{before}{kept}{after}"))

@@ -73,7 +73,7 @@ def main() -> None:
             continue
         try:
             text = claim(query.read_text(encoding="utf-8"), schema, dialect)
-        except Exception as error:  # A statement that the tool rejects should not cost the others.
+        except Exception as error:  # noqa: BLE001 - a statement that the tool rejects should not cost the others.
             print(f"{query.parent.name}: {type(error).__name__}", file=sys.stderr)
             continue
         if text:

@@ -95,6 +95,11 @@ fn flatten(items: Vec<Item>, flat: &mut Vec<TokenWithSpan>) {
 
 /// Whether the blank-separated `words` start at `at` as keywords, and not as a name after a dot or `AS`.
 fn starts(items: &[Item], at: usize, words: &str) -> bool {
+    // Most tokens fail on their first letter.
+    let Some(Token::Word(first)) = items.get(at).map(Item::token) else { return false };
+    if first.value.as_bytes().first().map(u8::to_ascii_lowercase) != words.bytes().next() {
+        return false;
+    }
     let found = words.split(' ').enumerate().all(|(n, word)| items.get(at + n).is_some_and(|i| is(i.token(), word)));
     found && (at == 0 || *items[at - 1].token() != Token::Period)
 }
