@@ -40,7 +40,9 @@ pub(super) fn judge(case: &Case, report: &mut Report) {
     }
     let mut targets: IndexMap<String, Target> = IndexMap::new();
     for witness in case.witnesses {
-        for (position, (key, column)) in column_names(witness.output()).zip(&witness.output().columns).enumerate() {
+        for (position, (key, column)) in
+            column_names(witness.output()).into_iter().zip(&witness.output().columns).enumerate()
+        {
             let target = targets.entry(key).or_default();
             target.name = column.target_column.as_deref().unwrap_or_default();
             target.planned.push((witness, column));

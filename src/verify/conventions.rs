@@ -32,7 +32,9 @@ pub(super) fn may_be_added(
     if conditions.peek().is_some() {
         // The arguments of `grouping()`, the inside of `EXISTS`, and the columns whose names `UNPIVOT` gives.
         let reads_row_shape = ["grouping", "exists", "$e"].iter().any(|word| expression.contains(word))
-            || (column.source_columns.is_empty() && expression.contains("union"));
+            || (column.source_columns.is_empty()
+                && expression.contains("union")
+                && conditions.clone().any(|it| it.condition.contains("UNION")));
         // The other side of `INTERSECT` or `EXCEPT`.
         let gives_nothing =
             !output.columns.iter().flat_map(|column| &column.source_columns).any(|source| source.source_table == table);

@@ -107,27 +107,28 @@ impl Verifier {
 
     /// The one query that `claim` can be about, and the claim with its columns named as the query's are.
     fn query_of(&self, claim: &Claim, is_only_claim: bool) -> Option<(&Witness, Claim)> {
+        let claimed = numbered(claim.columns.iter().map(|column| fold(&column.name)));
         let has_every_column = |witness: &&Witness| {
-            let names: Vec<_> = column_names(witness.output()).collect();
-            claim.columns.iter().all(|column| names.contains(&fold(&column.name)))
+            let names = column_names(witness.output());
+            claimed.iter().all(|name| names.contains(name))
         };
         let mut by_name = self.queries.iter().filter(has_every_column);
-        match (by_name.next(), by_name.next(), &self.queries[..]) {
-            (Some(witness), None, _) => Some((witness, claim.clone())),
-            (None, _, [witness]) if is_only_claim => {
-                let mut claim = claim.clone();
-                if claim.columns.len() == witness.output().columns.len() {
-                    let names: Vec<_> = column_names(witness.output()).collect();
-                    let unknown =
-                        claim.columns.iter_mut().zip(&names).filter(|(column, _)| !names.contains(&fold(&column.name)));
-                    unknown.for_each(|(column, name)| column.name.clone_from(name));
-                } else if witness.output().columns.iter().any(|it| it.is_complete() && it.target_column.is_none()) {
-                    return None;
-                }
-                Some((witness, claim))
-            }
-            _ => None,
+        let witness = match (by_name.next(), by_name.next(), &self.queries[..]) {
+            (Some(witness), None, _) => witness,
+            (None, _, [witness]) if is_only_claim => witness,
+            _ => return None,
+        };
+        let (names, mut claim) = (column_names(witness.output()), claim.clone());
+        let by_position = claimed.len() == names.len() && !has_every_column(&witness);
+        if !by_position && witness.output().columns.iter().any(|it| it.is_complete() && it.target_column.is_none()) {
+            return None;
         }
+        // Tools name an unaliased column each in their own way.
+        for (position, (column, own)) in claim.columns.iter_mut().zip(&claimed).enumerate() {
+            let takes_position = by_position && !names.contains(own);
+            column.name.clone_from(if takes_position { &names[position] } else { own });
+        }
+        Some((witness, claim))
     }
 }
 
@@ -141,13 +142,22 @@ struct Case<'c> {
 }
 
 /// The names by which claims find the columns of `output`. A query's columns may have none, or one twice.
-fn column_names(output: &Output) -> impl Iterator<Item = String> {
-    let is_query = output.kind == OutputKind::Query;
-    output.columns.iter().enumerate().map(move |(position, column)| match &column.target_column {
-        Some(name) => fold(name),
-        None if is_query => format!("(column {})", position + 1),
-        None => String::new(),
-    })
+fn column_names(output: &Output) -> Vec<String> {
+    let names = output.columns.iter().map(|column| column.target_column.as_deref().map(fold));
+    if output.kind == OutputKind::Write {
+        return names.map(Option::unwrap_or_default).collect();
+    }
+    numbered(names.zip(1..).map(|(name, position)| name.unwrap_or_else(|| format!("(column {position})"))))
+}
+
+/// `a, b, a` as `a, b, a (2)`.
+fn numbered(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = rustc_hash::FxHashMap::default();
+    let number = |name: String| match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+        1 => name,
+        count => format!("{name} ({count})"),
+    };
+    names.map(number).collect()
 }
 
 /// Of the runs of one job that write one table, only the latest.

@@ -12,6 +12,7 @@ import argparse
 import copy
 import json
 import random
+import re
 import resource
 import subprocess
 import tempfile
@@ -27,8 +28,14 @@ def schema_of(case: Path) -> Path:
     return next(path for path in (case / "schema.sql", case.parent / "schema.sql") if path.exists())
 
 
+def plain(name: str) -> str:
+    return re.sub(r"^(file:|default(_database)?\.)", "", name.lower())
+
+
 def run(command: list[Any]) -> list[Json]:
     done = subprocess.run([*command, "--format", "jsonl"], capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1):
+        print(f"trouble with {command[2]}: {done.stderr.strip().splitlines()[0]}")
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -49,14 +56,15 @@ def alarms(binary: str, plan: Path, outputs: list[Json], extra: list[Any]) -> se
 
 def seed(kind: str, column: Json, planned: Json, others: list[str], chance: random.Random) -> str | None:
     """Damages `column`. Returns the fault's class, or None if this kind of fault is not possible there."""
-    others = [name for name in others if name not in column["sources"] + column.get("optional", [])]
+    taken = {plain(name) for name in column["sources"] + column.get("optional", [])}
+    others = [name for name in others if plain(name) not in taken]
     if (kind != "added" and not column["sources"]) or (kind != "dropped" and not others):
         return None
     dropped = None if kind == "added" else column["sources"].pop(chance.randrange(len(column["sources"])))
     if kind != "dropped":
         column["sources"].append(chance.choice(others))
-    roles = {f"{s['sourceTable']}.{s['sourceColumn']}".lower(): s["role"] for s in planned["sourceColumns"]}
-    if kind == "dropped" and roles.get(str(dropped)) in ("conditional", "window"):
+    roles = {plain(f"{s['sourceTable']}.{s['sourceColumn']}"): s["role"] for s in planned["sourceColumns"]}
+    if kind == "dropped" and roles.get(plain(str(dropped))) in ("conditional", "window"):
         return "convention"
     return "convention" if kind == "added" and "count(*)" in planned["transformExpr"] else "plain"
 
@@ -72,6 +80,8 @@ def faults(binary: str, corpus: Path, step: int) -> None:
         outputs = expected["outputs"]
         false_alarms = alarms(binary, plan, outputs, [])
         counts.update(true=sum(len(c["sources"]) for it in outputs for c in it["columns"]), false=len(false_alarms))
+        if false_alarms:
+            print(f"alarm in {plan}: {len(false_alarms)}, as {min(false_alarms)}")
         if false_alarms and (sql := file.with_name("query.sql")).exists():
             counts["false with SQL"] += len(alarms(binary, plan, outputs, ["--sql", sql]))
         planned = [output for record in records for output in record["outputs"]]
