@@ -2,14 +2,13 @@
 //!
 //! `cargo bench --bench event_logs [-- speed|memory] [LOG.zstd…]`. Needs `zstd` on the path, and 1 GB of disk.
 
+mod common;
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
 
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
+use common::{Cost, measure};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/eventlogs/3.5");
 const COPIES: usize = 48;
@@ -17,20 +16,8 @@ const ROUNDS: usize = 9;
 const HUGE_LOG_BYTES: usize = 10 << 30;
 const SMALL_LOGS: usize = 100_000;
 
-#[derive(Clone, Copy)]
-struct Cost {
-    wall_seconds: f64,
-    cpu_seconds: f64,
-    peak_megabytes: f64,
-}
-
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
-    if let [flag, program, rest @ ..] = &arguments[..]
-        && flag == "--measure"
-    {
-        return print_cost(program, rest);
-    }
+    let arguments = common::arguments();
     let names = |part: &str| arguments.iter().any(|argument| argument == part);
     let mut logs: Vec<PathBuf> = arguments.iter().map(PathBuf::from).filter(|path| path.is_file()).collect();
     if logs.is_empty() {
@@ -96,30 +83,11 @@ fn small_logs() {
 }
 
 fn unplan(input: &Path, threads: usize) -> Vec<String> {
-    let binary = std::env::var("UNPLAN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_unplan").to_owned());
     vec![
-        binary,
+        common::binary(),
         input.display().to_string(),
         "--format=jsonl".to_owned(),
         "--quiet".to_owned(),
         format!("--jobs={threads}"),
     ]
-}
-
-/// Runs `command` from a fresh copy of this program, since the system keeps only one peak for all children.
-fn measure(command: &[String]) -> Cost {
-    let mut copy = Command::new(std::env::current_exe().unwrap());
-    let output = copy.arg("--measure").args(command).stderr(Stdio::inherit()).output().unwrap();
-    let [wall_seconds, cpu_seconds, peak_megabytes] = serde_json::from_slice(&output.stdout).expect("the command ran");
-    Cost { wall_seconds, cpu_seconds, peak_megabytes }
-}
-
-fn print_cost(program: &str, arguments: &[String]) {
-    let start = Instant::now();
-    assert!(Command::new(program).args(arguments).stdout(Stdio::null()).status().unwrap().success());
-    let wall_seconds = start.elapsed().as_secs_f64();
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
-    let cpu_seconds = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6;
-    let peak_bytes = usage.max_rss() as f64 * if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    println!("[{wall_seconds}, {cpu_seconds}, {}]", peak_bytes / 1e6);
 }

@@ -147,11 +147,8 @@ pub(super) fn parse(line: &[u8]) -> Result<Option<Event>, Damaged> {
 
 /// Like [`parse`], for a line with no line end, which may have been cut just after a closing brace.
 pub(super) fn parse_last(line: &[u8]) -> Result<Option<Event>, Damaged> {
-    if line.trim_ascii().is_empty() || value::<serde::de::IgnoredAny>(line).is_some() {
-        parse(line)
-    } else {
-        Err(Damaged)
-    }
+    let is_whole = line.trim_ascii().is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok();
+    if is_whole { parse(line) } else { Err(Damaged) }
 }
 
 /// The event's class, without its package.
