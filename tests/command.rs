@@ -47,6 +47,22 @@ fn one_bad_input_is_named_and_the_rest_are_read() {
 }
 
 #[test]
+fn sql_files_count_only_in_a_folder_without_plans() {
+    let folder = Folder::new();
+    folder.file("schema.sql", "CREATE TABLE ods.a (x INT)");
+    let script = folder.file("load.sql", "INSERT INTO dwd.b (y) SELECT x FROM ods.a");
+    let origins = || {
+        let run = lineage(&[folder.path()]);
+        assert_eq!(run.code, Some(0), "{}", run.stderr);
+        run.records().into_iter().flat_map(|record| record.origin.file).collect::<Vec<_>>()
+    };
+    assert_eq!(origins(), [&*script]);
+    assert!(unplan(&["tree", &script], "").success().contains("ods.a"));
+    let plan = folder.file("plan.txt", plan());
+    assert_eq!(origins(), [plan]);
+}
+
+#[test]
 fn bad_usage_is_trouble() {
     for args in [
         &["--jobs", "0"][..],

@@ -154,6 +154,7 @@ fn a_log_that_is_cut_off_gives_what_it_holds() {
         assert_eq!(found(&run)[..3], records_of(NIGHTLY)[..3]);
     }
     assert_eq!(found(&lineage(&[&folder.file("new.inprogress", "")])), []);
+    assert!(lineage(&[&folder.file("one-line", log.replace('\n', " "))]).stderr.contains("read up to line 0"));
 }
 
 #[test]

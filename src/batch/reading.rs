@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Batch;
 use crate::Error;
-use crate::analyzer::ScriptLineage;
+use crate::analyzer::{NO_STATEMENT, ScriptLineage};
 use crate::history::{EventLog, Finding, Report, is_event_log};
 use crate::input::{Content, InputError, Part, Peeked, Source};
 
@@ -64,7 +64,7 @@ fn read_source(batch: &Batch, source: &Result<Source, InputError>, report: &mut 
                     break;
                 }
             }
-            Ok(Content::Text(reader)) => plans(batch, Text { name, size: part.size(), reader }, report)?,
+            Ok(Content::Text(reader)) => plans(batch, source, Text { name, size: part.size(), reader }, report)?,
         }
     }
     let Some(log) = log else { return ControlFlow::Continue(()) };
@@ -75,7 +75,7 @@ fn read_source(batch: &Batch, source: &Result<Source, InputError>, report: &mut 
     log.finish(&source.name(), report)
 }
 
-fn plans(batch: &Batch, file: Text, report: &mut Report) -> ControlFlow<()> {
+fn plans(batch: &Batch, source: &Source, file: Text, report: &mut Report) -> ControlFlow<()> {
     let Some(mut file) = batch.divert.unwrap_or(&Some)(file) else { return ControlFlow::Continue(()) };
     let read = read_plans(&mut file).and_then(|text| {
         batch.progress.bytes.fetch_add(text.len() as u64, Ordering::Relaxed);
@@ -91,7 +91,8 @@ fn plans(batch: &Batch, file: Text, report: &mut Report) -> ControlFlow<()> {
         record.origin.file = Some(file.name.clone());
         report(Finding::Record(Box::new(record)))?;
     }
-    errors.into_iter().try_for_each(|error| report(Finding::Failure(file.name.clone(), error)))
+    let mut errors = errors.into_iter().filter(|error| !(source.is_script_of_folder && error.message == NO_STATEMENT));
+    errors.try_for_each(|error| report(Finding::Failure(file.name.clone(), error)))
 }
 
 /// The whole of a file that is no event log.

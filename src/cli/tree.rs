@@ -59,7 +59,7 @@ impl Printer<'_> {
             let (text, arena) = (batch::read_plans(file)?, Bump::new());
             let context = analyzer.context(&arena);
             return analyzer
-                .statements(&text, context)?
+                .statements_of_file(&file.name, &text, context)?
                 .into_iter()
                 .try_for_each(|statement| self.tree(statement, context));
         }

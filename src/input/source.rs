@@ -18,6 +18,8 @@ pub struct Source {
     entries: Vec<Entry>,
     /// An archive within an archive is refused, since one can be made to hold itself.
     in_archive: bool,
+    /// Whether it is one of a folder's SQL scripts, some of which may hold only definitions.
+    pub is_script_of_folder: bool,
 }
 
 /// The files of a [`Source`].
@@ -49,7 +51,7 @@ pub enum Content {
 
 impl Source {
     pub(super) fn new(store: &Arc<dyn Store>, entries: Vec<Entry>, in_archive: bool) -> Self {
-        Source { store: Arc::clone(store), entries, in_archive }
+        Source { store: Arc::clone(store), entries, in_archive, is_script_of_folder: false }
     }
 
     /// The path or URL of the file, or of the folder of a log in several files, without credentials.

@@ -75,7 +75,12 @@ impl Walk {
                 self.fail(name, io::Error::other("it holds no plan and no event log"));
             }
             scripts.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-            scripts.into_iter().for_each(|script| self.add_source(store, script));
+            self.close_parts();
+            for script in scripts {
+                let mut source = Source::new(store, vec![script], self.in_archive);
+                source.is_script_of_folder = true;
+                self.found.push(Ok(source));
+            }
         }
     }
 
