@@ -5,10 +5,11 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use rustc_hash::FxHashSet;
 
 use super::analysis::AnalysisArgs;
+use super::export_events::EventArgs;
 use super::inputs::InputArgs;
 use super::{Status, Stop, messages};
 use crate::render::{Format, Look, Renderer, write_json_line};
-use crate::{Error, Record};
+use crate::{Error, Record, graph};
 
 /// A warning that many statements share is printed once, and a long batch prints only this many.
 const MAX_WARNINGS: usize = 100;
@@ -28,6 +29,8 @@ pub(super) struct LineageArgs {
     /// Only list the inputs: for each plan or log, a JSON array of its files
     #[arg(long, help_heading = "Many inputs")]
     list: bool,
+    #[command(flatten)]
+    events: EventArgs,
 }
 
 impl LineageArgs {
@@ -39,10 +42,18 @@ impl LineageArgs {
             return self.list(out);
         }
         let analyzer = self.analysis.analyzer()?;
-        let mut renderer = Renderer::new(self.format, look, out);
+        let mut renderer = Renderer::new(self.format, look, out).with_catalog(&analyzer.catalog);
+        let mut events = match self.format {
+            Format::Openlineage => Some(self.events.events()?),
+            _ if self.events.url.is_some() => return Err(Error::new("--url needs --format openlineage").into()),
+            _ => None,
+        };
         let mut warned = FxHashSet::default();
         let reading = self.inputs.each_record(&analyzer, |record| {
-            renderer.record(&record)?;
+            match &mut events {
+                Some(events) => events.add(&record, graph::job_of(&record), &analyzer.catalog)?,
+                None => renderer.record(&record)?,
+            }
             if is_watched {
                 renderer.flush()?;
             }
@@ -53,8 +64,9 @@ impl LineageArgs {
         })?;
         renderer.finish()?;
         reading.sum_up();
+        let delivery = events.map_or(Ok(Status::Success), |events| events.finish())?;
         let is_partial = reading.summary.complete < reading.summary.columns;
-        Ok(reading.status().max(if self.strict && is_partial { Status::No } else { Status::Success }))
+        Ok(reading.status().max(delivery).max(if self.strict && is_partial { Status::No } else { Status::Success }))
     }
 
     fn list(&self, mut out: impl Write) -> Result<Status, Stop> {

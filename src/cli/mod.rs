@@ -9,6 +9,9 @@ mod lineage;
 mod messages;
 mod report;
 mod store;
+mod export;
+mod export_events;
+mod serve;
 mod tree;
 mod verify;
 
@@ -55,6 +58,10 @@ enum Command {
     Gate(gate::GateArgs),
     /// Report on the whole graph: cold, orphans, sensitive, gaps or schedule
     Report(report::ReportArgs),
+    /// Give the store's lineage to a catalogue or to Neo4j
+    Export(export::ExportArgs),
+    /// Serve the lineage page and its API
+    Serve(serve::ServeArgs),
 }
 
 /// How a command ended. Of two, the greater counts.
@@ -102,6 +109,8 @@ pub fn main() -> ExitCode {
         Some(Command::Trace(args)) => ("trace", args.run()),
         Some(Command::Gate(args)) => ("gate", args.run()),
         Some(Command::Report(args)) => ("report", args.run()),
+        Some(Command::Export(args)) => ("export", args.run()),
+        Some(Command::Serve(args)) => ("serve", args.run()),
     };
     let status = match result {
         Ok(status) => status,

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use codec::Peeked;
+pub(crate) use remote::http::{http_client, send_with_retries};
 pub use source::{Content, Part, Parts, Source, decode};
 use store::{Local, Stdin, Store};
 use walk::Walk;

@@ -10,6 +10,7 @@ mod gate;
 mod json;
 mod look;
 mod rows;
+pub(crate) mod page;
 mod table;
 mod text;
 mod tree;
@@ -28,6 +29,9 @@ pub use verdicts::{VerdictFormat, verdicts};
 pub use walk::{Answer, walk};
 
 use crate::Record;
+use crate::catalog::Catalog;
+use crate::export::openlineage::Emitter;
+use crate::graph::job_of;
 use crate::lineage::{Column, Output, OutputKind};
 
 /// How records are printed.
@@ -46,9 +50,13 @@ pub enum Format {
     Dot,
     /// A Mermaid flowchart
     Mermaid,
+    /// The lineage page, in one file that opens offline
+    Html,
+    /// OpenLineage run events, one a line
+    Openlineage,
 }
 
-/// Writes records as they come. Only the diagrams hold anything back: each distinct column and edge, once.
+/// Writes records as they come. Only the diagrams and the page hold anything back: each distinct edge, once.
 ///
 /// ```
 /// use unplan::render::{Format, Look, Renderer};
@@ -65,12 +73,30 @@ pub struct Renderer<W> {
     out: W,
     is_first: bool,
     diagram: diagram::Diagram,
+    collection: Option<page::Collection>,
+    catalog: Catalog,
 }
 
 impl<W: Write> Renderer<W> {
     /// A renderer that has written nothing yet. It makes many small writes, so `out` should buffer.
     pub fn new(format: Format, look: Look, out: W) -> Self {
-        Self { format, look, out, is_first: true, diagram: diagram::Diagram::default() }
+        Self {
+            format,
+            look,
+            out,
+            is_first: true,
+            diagram: diagram::Diagram::default(),
+            collection: None,
+            catalog: Catalog::default(),
+        }
+    }
+
+    /// Lets the page and the events show the columns and types that `catalog` declares.
+    pub fn with_catalog(mut self, catalog: &Catalog) -> Self {
+        if matches!(self.format, Format::Html | Format::Openlineage) {
+            self.catalog = catalog.clone();
+        }
+        self
     }
 
     /// Adds one statement.
@@ -85,6 +111,17 @@ impl<W: Write> Renderer<W> {
             Format::Json => json::write_element(out, record, is_first),
             Format::Jsonl => write_json_line(out, record),
             Format::Csv => csv::write(out, Some(record), is_first),
+            Format::Html => {
+                let collection = match &mut self.collection {
+                    Some(collection) => collection,
+                    none => none.insert(page::Collection::new().map_err(io::Error::other)?),
+                };
+                collection.add(record.clone(), None).map_err(io::Error::other)
+            }
+            Format::Openlineage => {
+                let events = Emitter::default().events(record, job_of(record), &self.catalog);
+                events.iter().try_for_each(|event| write_json_line(out, event))
+            }
             Format::Dot | Format::Mermaid => {
                 self.diagram.add(record);
                 Ok(())
@@ -101,9 +138,13 @@ impl<W: Write> Renderer<W> {
     pub fn finish(mut self) -> io::Result<W> {
         let out = &mut self.out;
         match self.format {
-            Format::Text | Format::Jsonl => {}
+            Format::Text | Format::Jsonl | Format::Openlineage => {}
             Format::Json => out.write_all(if self.is_first { b"[]\n" } else { b"\n]\n" })?,
             Format::Csv => csv::write(out, None, self.is_first)?,
+            Format::Html => {
+                let tables = self.collection.map(|collection| collection.tables(&self.catalog)).transpose();
+                page::write(out, &tables.map_err(io::Error::other)?.unwrap_or_default())?;
+            }
             Format::Dot => self.diagram.write_dot(out)?,
             Format::Mermaid => self.diagram.write_mermaid(out)?,
         }

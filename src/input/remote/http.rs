@@ -1,4 +1,4 @@
-//! `GET` with credentials and retries.
+//! Requests with retries, and `GET` with credentials.
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read};
@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hadoop_native::security::gssapi::SpnegoSession;
 use reqwest::StatusCode;
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -27,10 +27,59 @@ pub(in crate::input) struct Http {
     token: Option<String>,
 }
 
-enum Failure {
+enum Failure<E = io::Error> {
     /// Worth another attempt, after the pause that the server asked for, if it did.
-    Passing(io::Error, Option<Duration>),
-    Final(io::Error),
+    Passing(E, Option<Duration>),
+    Final(E),
+}
+
+/// The settings that all clients start from.
+pub(crate) fn http_client() -> ClientBuilder {
+    // The timeout is for each read, not for the whole of a long download.
+    let builder = Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_secs(120));
+    builder.user_agent(concat!("unplan/", env!("CARGO_PKG_VERSION")))
+}
+
+/// The server's last answer, whatever its status, or why the last attempt had none.
+pub(crate) fn send_with_retries(request: impl Fn() -> RequestBuilder) -> io::Result<Response> {
+    let attempt = || match request().send() {
+        Ok(response) if is_passing(response.status()) => {
+            let pause = asked_pause(&response);
+            Err(Failure::Passing(Ok(response), pause))
+        }
+        Ok(response) => Ok(response),
+        Err(error) => Err(unanswered(error, Err)),
+    };
+    with_retries(attempt).or_else(|last| last)
+}
+
+fn with_retries<T, E>(attempt: impl Fn() -> Result<T, Failure<E>>) -> Result<T, E> {
+    let mut count = 1;
+    loop {
+        match attempt() {
+            Ok(answer) => return Ok(answer),
+            Err(Failure::Passing(_, pause)) if count < ATTEMPTS => {
+                thread::sleep(pause.unwrap_or(FIRST_PAUSE * 3u32.pow(count - 1)).min(LONGEST_PAUSE));
+            }
+            Err(Failure::Passing(error, _) | Failure::Final(error)) => return Err(error),
+        }
+        count += 1;
+    }
+}
+
+fn unanswered<E>(error: reqwest::Error, wrap: fn(io::Error) -> E) -> Failure<E> {
+    match error.is_builder() || error.is_redirect() {
+        true => Failure::Final(wrap(with_causes(&error.without_url()))),
+        false => Failure::Passing(wrap(with_causes(&error.without_url())), None),
+    }
+}
+
+fn is_passing(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 500 | 502..=504)
+}
+
+fn asked_pause(response: &Response) -> Option<Duration> {
+    Some(Duration::from_secs(response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?))
 }
 
 /// `url` with `segments` added to its path, and without its query and fragment.
@@ -46,11 +95,8 @@ pub(in crate::input) fn below(url: &Url, segments: &[&str]) -> Url {
 
 impl Http {
     pub fn new() -> io::Result<Self> {
-        // The timeout is for each read, not for the whole of a long download.
-        let builder = Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_secs(120));
-        let builder = builder.user_agent(concat!("unplan/", env!("CARGO_PKG_VERSION")));
         let token = env::var("UNPLAN_HTTP_TOKEN").ok().filter(|token| !token.is_empty());
-        Ok(Http { client: builder.build().map_err(|error| with_causes(&error))?, token })
+        Ok(Http { client: http_client().build().map_err(|error| with_causes(&error))?, token })
     }
 
     /// The answer as a `T`, or `None` if the server has no such page or answers with something else.
@@ -64,17 +110,7 @@ impl Http {
 
     /// The whole answer in a temporary file, so that a download that breaks can start again.
     pub fn download(&self, url: &Url) -> io::Result<File> {
-        let mut attempt = 1;
-        loop {
-            match self.attempt(url) {
-                Ok(body) => return Ok(body),
-                Err(Failure::Passing(_, pause)) if attempt < ATTEMPTS => {
-                    thread::sleep(pause.unwrap_or(FIRST_PAUSE * 3u32.pow(attempt - 1)).min(LONGEST_PAUSE));
-                }
-                Err(Failure::Passing(error, _) | Failure::Final(error)) => return Err(error),
-            }
-            attempt += 1;
-        }
+        with_retries(|| self.attempt(url))
     }
 
     fn attempt(&self, url: &Url) -> Result<File, Failure> {
@@ -99,10 +135,7 @@ impl Http {
         if let Some(value) = authorization {
             request = request.header(AUTHORIZATION, value);
         }
-        request.send().map_err(|error| match error.is_builder() || error.is_redirect() {
-            true => Failure::Final(with_causes(&error.without_url())),
-            false => Failure::Passing(with_causes(&error.without_url()), None),
-        })
+        request.send().map_err(|error| unanswered(error, |error| error))
     }
 }
 
@@ -117,7 +150,7 @@ fn kerberos_ticket(url: &Url) -> io::Result<String> {
 fn refusal(response: Response) -> Failure {
     let status = response.status();
     let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
-    let pause = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+    let pause = asked_pause(&response);
     let mut message = format!("the server answered {status}");
     if status == StatusCode::UNAUTHORIZED {
         message += "; set UNPLAN_HTTP_TOKEN, or write user:password@ before the host";
@@ -130,7 +163,7 @@ fn refusal(response: Response) -> Failure {
     }
     match status.as_u16() {
         404 => Failure::Final(io::Error::new(ErrorKind::NotFound, message)),
-        408 | 429 | 500 | 502..=504 => Failure::Passing(io::Error::other(message), pause),
+        _ if is_passing(status) => Failure::Passing(io::Error::other(message), pause),
         _ => Failure::Final(io::Error::other(message)),
     }
 }

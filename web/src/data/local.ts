@@ -12,6 +12,7 @@ import {
   type PathQuery,
   type Period,
   type Place,
+  type Reach,
   type Source,
   type Table,
   uniqueBy,
@@ -22,7 +23,9 @@ import {
 
 const OVERVIEW_TABLES = 30;
 const HITS = 50;
-// The server's limits, so that a file and a server show the same.
+/** The firmest first. */
+const REACHES: Reach[] = ["value", "rows", "possible"];
+// In each direction.
 const VIEW_TABLES = 150;
 const PATH_EDGES = 2000;
 
@@ -43,11 +46,15 @@ function linksOf(to: string, { job, inputs, output }: Writer): Link[] {
 
 /** The links and edges of one period, by each of their ends. */
 function index(tables: Table[], period: Period) {
-  const writes = tables.flatMap(({ name, writers }) =>
+  const writes = tables.flatMap(({ table: name, writers }) =>
     writers.filter((writer) => isWithin(writer, period)).map((writer) => ({ name, writer })),
   );
   const links = writes.flatMap(({ name, writer }) => linksOf(name, writer));
-  const edges = writes.flatMap(({ name, writer }) => edgesOf(name, writer.output));
+  const linked = new Set(links.map((link) => `${link.from}\0${link.to}`));
+  const doubts = tables
+    .flatMap((table) => table.doubts ?? [])
+    .filter((edge) => edge.role === "namesake" || linked.has(`${edge.from.table}\0${edge.to.table}`));
+  const edges = [...writes.flatMap(({ name, writer }) => edgesOf(name, writer.output)), ...doubts];
   return {
     writes,
     allLinks: links,
@@ -62,12 +69,12 @@ export class LocalSource implements Source {
   private cached?: { period: string; index: ReturnType<typeof index> };
 
   constructor(private readonly tables: Table[]) {
-    this.byName = new Map(tables.map((table) => [table.name, table]));
+    this.byName = new Map(tables.map((table) => [table.table, table]));
     const jobs = new Set(tables.flatMap((table) => table.writers.map((writer) => writer.job)));
     const hits: Hit[] = [
-      ...tables.map(({ name }) => ({ kind: "table" as const, name })),
+      ...tables.map(({ table: name }) => ({ kind: "table" as const, name })),
       ...[...jobs].map((name) => ({ kind: "job" as const, name })),
-      ...tables.flatMap(({ name, columns }) =>
+      ...tables.flatMap(({ table: name, columns }) =>
         columns.map((it) => ({ kind: "column" as const, name, column: it.name })),
       ),
     ];
@@ -108,12 +115,14 @@ export class LocalSource implements Source {
     const starts =
       query.table === undefined
         ? { upstream: writes.flatMap(({ writer }) => writer.inputs), downstream: writes.map(({ name }) => name) }
-        : { upstream: [(await this.table(query.table, query)).name], downstream: [query.table] };
+        : { upstream: [(await this.table(query.table, query)).table], downstream: [query.table] };
     const shown = new Set<string>();
     for (const direction of ["upstream", "downstream"] as const) {
       const most = Math.max(VIEW_TABLES, query.neighbours + 1);
       const reached = new Map(
-        starts[direction].slice(0, most).map((name) => [name, query.table === undefined ? 1 : 0]),
+        starts[direction]
+          .slice(0, most)
+          .map((name) => [name, Number(query.table === undefined && direction === "upstream")]),
       );
       for (const [name, depth] of reached) {
         if (depth >= query[direction]) continue;
@@ -135,31 +144,40 @@ export class LocalSource implements Source {
     };
   }
 
+  /** First all that the value reaches, then what it decides, then what it may reach. */
   private walk(query: PathQuery, direction: Direction) {
     const start = { table: query.table, column: query.column };
     const reached = new Map<string, Place>([[keyOf(start), start]]);
     const found = new Map<string, Edge>();
-    for (const place of reached.values()) {
-      if (found.size > PATH_EDGES) break;
-      for (const edge of this.step(place, direction, query)) {
-        found.set(keyOf(edge.from) + keyOf(edge.to) + edge.role, edge);
-        const next = direction === "upstream" ? edge.from : edge.to;
-        if (next.column !== null || query.indirect) reached.set(keyOf(next), next);
+    for (const reach of REACHES) {
+      for (const place of reached.values()) {
+        if (found.size > PATH_EDGES) break;
+        for (const edge of this.step(place, direction, query)) {
+          const key = keyOf(edge.from) + keyOf(edge.to) + edge.role;
+          if (found.has(key) || REACHES.indexOf(edge.reach) > REACHES.indexOf(reach)) continue;
+          found.set(key, { ...edge, reach });
+          const next = direction === "upstream" ? edge.from : edge.to;
+          reached.set(keyOf(next), next);
+        }
       }
     }
     return [...found.values()];
   }
 
-  private step(place: Place, direction: Direction, query: PathQuery): Edge[] {
-    const { edges, links } = this.index(query);
-    const own = edges[direction].get(keyOf(place)) ?? [];
-    if (direction === "upstream") {
-      return query.indirect ? [...own, ...(edges.upstream.get(keyOf({ ...place, column: null })) ?? [])] : own;
-    }
-    // Changed rows reach every reader. A reader with gaps may use any column.
-    const readers = (links.downstream.get(place.table) ?? []).filter((link) => place.column === null || link.partial);
-    const [role, evidence] = place.column === null ? (["rows", "plan"] as const) : (["possible", "inferred"] as const);
-    return [...own, ...readers.map((link) => ({ from: place, to: { table: link.to, column: null }, role, evidence }))];
+  private step(place: Place, direction: Direction, period: Period): Edge[] {
+    const { edges, links } = this.index(period);
+    const at = (column: string | null) => edges[direction].get(keyOf({ ...place, column })) ?? [];
+    if (direction === "upstream") return [...at(place.column), ...at(null)];
+    if (place.column !== null) return at(place.column);
+    // Changed rows reach every reader.
+    const readers = links.downstream.get(place.table) ?? [];
+    const into = ({ to }: Link): Edge => ({
+      from: place,
+      to: { table: to, column: null },
+      role: "rows",
+      reach: "rows",
+    });
+    return [...at(null), ...readers.map(into)];
   }
 
   private viewOf(shown: Set<string>, period: Period): View {

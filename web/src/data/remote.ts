@@ -1,6 +1,6 @@
 // The API of `unplan serve`.
 
-import type { Hit, Source, Table } from "./types";
+import { groupBy, type Hit, type Kind, type Link, type Source, type Table, type View } from "./types";
 
 const TOKEN = "unplan-token";
 
@@ -36,10 +36,42 @@ async function call<T>(path: string, query: object, body?: object): Promise<T> {
   throw new ApiError(error, response.status, help);
 }
 
+type Found = { job: string } | { table: string; column?: string };
+
+const hitOf = (found: Found): Hit =>
+  "job" in found
+    ? { kind: "job", name: found.job }
+    : { kind: found.column === undefined ? "table" : "column", name: found.table, column: found.column };
+
+interface Neighbourhood {
+  tables: { table: string; kind: Kind; moreUpstream: number; moreDownstream: number }[];
+  links: Link[];
+}
+
+function viewOf({ tables, links }: Neighbourhood): View {
+  const count = (near: "from" | "to", far: "from" | "to") => {
+    const others = groupBy(
+      links.filter((link) => link.from !== link.to),
+      (link) => link[near],
+    );
+    return (name: string) => new Set(others.get(name)?.map((link) => link[far])).size;
+  };
+  const [above, below] = [count("to", "from"), count("from", "to")];
+  return {
+    links,
+    tables: tables.map(({ table: name, kind, moreUpstream, moreDownstream }) => ({
+      name,
+      kind,
+      upstream: above(name) + moreUpstream,
+      downstream: below(name) + moreDownstream,
+    })),
+  };
+}
+
 export const server: Source = {
   overview: () => undefined,
-  search: async (q) => (await call<{ items: Hit[] }>("search", { q })).items,
-  view: (query) => call("view", query),
+  search: async (q) => (await call<{ items: Found[] }>("search", { q })).items.map(hitOf),
+  view: async (query) => viewOf(await call("view", query)),
   path: (query) => call("path", query),
   table: (name, period) => call("table", { name, ...period }),
 };

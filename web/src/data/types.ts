@@ -1,7 +1,8 @@
-// What the server answers, and what an offline file holds. src/serve/openapi.json describes each member.
+// What the page works with. Tables, links and edges are as src/serve/openapi.yaml describes them.
 
 export type Direction = "upstream" | "downstream";
 export type Kind = "table" | "query" | "consumer" | "unnamed";
+export type Reach = "value" | "rows" | "possible";
 export type Evidence = "plan" | "restored" | "schema" | "sql" | "inferred";
 
 export interface Gap {
@@ -50,14 +51,17 @@ export interface Writer {
 }
 
 export interface Table {
-  name: string;
+  table: string;
   kind: Kind;
-  aliases: string[];
-  owners: string[];
-  tags: string[];
+  names: string[];
+  locations: string[];
+  owners?: string[];
+  tags?: string[];
   columns: { name: string; type?: string }[];
   writers: Writer[];
   moreWriters: number;
+  /** Without a server: what its columns may reach through a gap. */
+  doubts?: Edge[];
 }
 
 export interface Hit {
@@ -98,15 +102,18 @@ export interface Place {
 export interface Edge {
   from: Place;
   to: Place;
-  /** A source's role, an indirect role, `rows` or `possible`. */
   role: string;
-  evidence: Evidence;
+  evidence?: Evidence;
+  /** How the start of the path is connected through it. */
+  reach: Reach;
 }
 
 export interface Path {
   upstream: Edge[];
   downstream: Edge[];
   truncated: boolean;
+  /** From a server: how many statements may read a table that their plan does not name. */
+  blindStatements?: number;
 }
 
 export interface Period {
@@ -126,7 +133,6 @@ export interface ViewQuery extends Period {
 export interface PathQuery extends Period {
   table: string;
   column: string;
-  indirect: boolean;
 }
 
 /** Where the page gets its lineage: a server, or tables that it holds itself. */
@@ -139,16 +145,23 @@ export interface Source {
   table(name: string, period: Period): Promise<Table>;
 }
 
-export const keyOf = (place: Place) => JSON.stringify([place.table, place.column]);
+/** Engines differ in the case of one column's name. */
+export const folded = (column: string | null | undefined) =>
+  column?.replace(/[A-Z]+/g, (it) => it.toLowerCase()) ?? null;
+
+export const keyOf = (place: Place) => JSON.stringify([place.table, folded(place.column)]);
 
 /** The edges that a statement draws into `table`. */
 export function edgesOf(table: string, { columns, indirect }: Output): Edge[] {
-  const into = (column: string | null) => (source: SourceColumn) => ({
-    from: { table: source.sourceTable, column: source.sourceColumn },
-    to: { table, column },
-    role: source.role,
-    evidence: source.evidence,
-  });
+  const into =
+    (column: string | null) =>
+    (source: SourceColumn): Edge => ({
+      from: { table: source.sourceTable, column: source.sourceColumn },
+      to: { table, column },
+      role: source.role,
+      evidence: source.evidence,
+      reach: column === null ? "rows" : "value",
+    });
   return [...columns.flatMap((it) => it.sourceColumns.map(into(it.targetColumn))), ...indirect.map(into(null))];
 }
 

@@ -1,6 +1,6 @@
 // One table or job on the canvas.
 
-import type { Direction, Hit } from "../data/types";
+import { type Direction, folded, type Hit } from "../data/types";
 import { around, go, type Route } from "../route";
 import { Icon } from "../ui/Icon";
 import { counted, printable } from "../ui/text";
@@ -9,7 +9,18 @@ import { type Card, FIRST_ROWS, type Listing } from "./scene";
 
 const MORE_ROWS = 50;
 const MORE_NEIGHBOURS = 20;
-const CAPTIONS = { table: "table", query: "query result", consumer: "consumer", unnamed: "unnamed target", job: "job" };
+
+/** The small line above a card's name, and the name: `mart` and `orders`, or `query in` and its job. */
+function heading({ name, kind }: Card): [string, string] {
+  const patterns = {
+    table: /^(.*\/)([^/]+)$|^(.*)\.([^.]+)$/s,
+    query: /^\((query in) (.*)\)$/s,
+    unnamed: /^\((unnamed target of) (.*)\)$/s,
+  };
+  const parts =
+    kind === "job" || kind === "consumer" ? [] : (name.match(patterns[kind])?.slice(1).filter(Boolean) ?? []);
+  return parts[0] && parts[1] ? [parts[0], parts[1]] : [kind, name];
+}
 
 interface Props {
   card: Card & Box;
@@ -24,12 +35,9 @@ export function CardView({ card, route, listing = { filter: "", rows: FIRST_ROWS
   const selected =
     route.selected?.name === name && (route.selected.kind === "job") === (kind === "job") ? route.selected : undefined;
   const isFocus = name === (kind === "job" ? route.job : route.table);
-  const [, scope, title] = (kind === "table" && (name.match(/^(.*\/)([^/]+)$/s) ?? name.match(/^(.*)\.([^.]+)$/s))) || [
-    "",
-    CAPTIONS[kind],
-    name,
-  ];
+  const [scope, title] = heading(card);
 
+  const isChosen = (column: string) => folded(selected?.column) === folded(column);
   const toggle = () => {
     const others = route.toggled.filter((it) => it !== name);
     go({ ...route, toggled: others.length < route.toggled.length ? others : [...others, name] });
@@ -74,8 +82,8 @@ export function CardView({ card, route, listing = { filter: "", rows: FIRST_ROWS
         >
           <Icon name={kind} />
           <span>
-            <small>{printable(scope ?? "")}</small>
-            <strong>{printable(title ?? "")}</strong>
+            <small>{printable(scope)}</small>
+            <strong>{printable(title)}</strong>
           </span>
         </button>
         {kind !== "job" && (
@@ -112,13 +120,13 @@ export function CardView({ card, route, listing = { filter: "", rows: FIRST_ROWS
                 type="button"
                 className={lit ? "row lit" : "row"}
                 data-stop
-                aria-pressed={selected?.column === column}
+                aria-pressed={isChosen(column)}
                 title={printable(type ? `${column}: ${type}` : column)}
                 onClick={() =>
                   go({
                     ...route,
                     jobs: false,
-                    selected: selected?.column === column ? self : { kind: "column", name, column },
+                    selected: isChosen(column) ? self : { kind: "column", name, column },
                   })
                 }
               >

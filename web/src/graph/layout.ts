@@ -1,6 +1,7 @@
 // Places cards from left to right, and draws each wire's curve.
 
 import { layout as dagre, Graph, type Point } from "@dagrejs/dagre";
+import { folded } from "../data/types";
 import { type Card, pairOf, type Wire } from "./scene";
 
 // These agree with styles/graph.css, which lets wires be drawn without measuring anything.
@@ -28,7 +29,8 @@ function heightOf(card: Card) {
 }
 
 function heightAt(card: Card & Box, column: string | null | undefined) {
-  const row = card.rows.findIndex((it) => it.column === column);
+  const wanted = folded(column);
+  const row = column === undefined ? -1 : card.rows.findIndex((it) => folded(it.column) === wanted);
   return card.y + (row < 0 ? HEADING / 2 : HEADING + (card.hasFilter ? FILTER : 0) + PADDING + (row + 0.5) * ROW);
 }
 

@@ -1,6 +1,7 @@
 // Fetches all that a route shows, and decides which tables are drawn.
 
 import {
+  type Direction,
   type Edge,
   groupBy,
   keyOf,
@@ -33,9 +34,6 @@ export interface Loaded {
   lit: Edge[];
 }
 
-/** Whether an edge decides rows rather than gives a value. */
-export const isIndirect = (edge: Edge) => edge.to.column === null && edge.role !== "possible";
-
 export async function load(source: Source, route: Route, period: Period): Promise<Loaded | undefined> {
   const { table, job, selected, upstream, downstream, indirect } = route;
   const hasFocus = table !== undefined || job !== undefined;
@@ -47,35 +45,40 @@ export async function load(source: Source, route: Route, period: Period): Promis
   const [path, ...views] = await Promise.all([
     selected?.column === undefined
       ? undefined
-      : source.path({ table: selected.name, column: selected.column, indirect, ...period }),
+      : source.path({ table: selected.name, column: selected.column, ...period }),
     overview ?? source.view({ table, job, upstream, downstream, neighbours: NEIGHBOURS, ...period }),
     ...route.expanded.map(({ table, direction, count }) =>
       beside(table, Number(direction === "upstream"), Number(direction === "downstream"), count),
     ),
   ]);
 
-  const isLit = (edge: Edge) => indirect || !isIndirect(edge);
+  const isLit = (edge: Edge) => indirect || edge.reach === "value";
   const shown = new Set(views.flatMap((view) => view.tables.map((it) => it.name)));
-  const added = selected && selected.kind !== "job" && !shown.has(selected.name) ? [selected.name] : [];
+  const added = selected && selected.kind !== "job" ? [selected.name] : [];
+  for (const name of added) shown.add(name);
   if (path) {
     const onward = path.downstream.filter(isLit).map((edge) => [edge.from.table, edge.to.table] as const);
     const back = path.upstream.filter(isLit).map((edge) => [edge.to.table, edge.from.table] as const);
-    for (const name of added) shown.add(name);
     added.push(...alongPath(back, shown), ...alongPath(onward, shown));
   }
   views.push(...(await Promise.all(added.map((name) => beside(name, 1, 1, NEIGHBOURS)))));
-  for (const name of added) shown.add(name);
 
-  const tables = uniqueBy(
-    views.flatMap((view) => view.tables).filter((it) => shown.has(it.name)),
+  // A view counts a table's neighbours only in the direction in which it passed through.
+  const summaries = groupBy(
+    views.flatMap((view) => view.tables),
     (it) => it.name,
   );
+  const tables = [...shown].map((name): TableSummary => {
+    const all = summaries.get(name) ?? [];
+    const most = (direction: Direction) => Math.max(0, ...all.map((it) => it[direction]));
+    return { name, kind: all[0]?.kind ?? "table", upstream: most("upstream"), downstream: most("downstream") };
+  });
   const links = uniqueBy(
     views.flatMap((view) => view.links).filter((link) => shown.has(link.from) && shown.has(link.to)),
     (link) => JSON.stringify([link.from, link.to, link.job]),
   );
   const lit = uniqueBy(
-    [...(path?.upstream ?? []), ...(path?.downstream ?? [])].filter(isLit),
+    [...(path?.upstream ?? []), ...(path?.downstream ?? [])].filter(isLit).reverse(),
     (edge) => keyOf(edge.from) + keyOf(edge.to),
   );
 
@@ -83,7 +86,6 @@ export async function load(source: Source, route: Route, period: Period): Promis
   const open = new Set([...shown].filter((name) => startsOpen(name) !== route.toggled.includes(name)));
   const written = lit.map((edge) => edge.to.table).filter((name) => shown.has(name));
   const wanted = new Set([...open, ...added, ...[...new Set(written)].slice(0, PATH_TABLES)]);
-  if (selected && selected.kind !== "job") wanted.add(selected.name);
   const details = await Promise.all([...wanted].map(async (name) => [name, await source.table(name, period)] as const));
   return { route, tables, links, open, details: new Map(details), path, lit };
 }

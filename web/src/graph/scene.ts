@@ -1,7 +1,17 @@
 // Turns what was loaded into cards with rows, and wires between them. Nothing here has a position yet.
 
-import { type Direction, type Edge, edgesOf, groupBy, type Kind, keyOf, type Table, uniqueBy } from "../data/types";
-import { isIndirect, type Loaded } from "./load";
+import {
+  type Direction,
+  type Edge,
+  edgesOf,
+  folded,
+  groupBy,
+  type Kind,
+  keyOf,
+  type Table,
+  uniqueBy,
+} from "../data/types";
+import type { Loaded } from "./load";
 
 /** How many columns a card lists at first. */
 export const FIRST_ROWS = 12;
@@ -101,7 +111,9 @@ function tableCards({ tables, links, open, details, lit, path, route }: Loaded, 
 }
 
 /** A closed card lists only the columns on the path. An open one lists those too, wherever they stand. */
-function rows(table: Table | undefined, open: boolean, litColumns: (string | null)[], listing?: Listing) {
+function rows(table: Table | undefined, open: boolean, onPath: (string | null)[], listing?: Listing) {
+  const spellings = new Map(table?.columns.map(({ name }) => [folded(name), name]));
+  const litColumns = onPath.map((column) => spellings.get(folded(column)) ?? column);
   const most = listing?.rows ?? FIRST_ROWS;
   const filter = listing?.filter.toLowerCase() ?? "";
   const all = open ? (table?.columns ?? []) : [];
@@ -110,9 +122,12 @@ function rows(table: Table | undefined, open: boolean, litColumns: (string | nul
   const inOrder = new Set([...(table?.columns ?? []).map((column) => column.name), ...listed]);
 
   const [lit, types] = [new Set(litColumns), new Map(table?.columns.map((column) => [column.name, column.type]))];
-  const written = groupBy(table?.writers.flatMap((writer) => writer.output.columns) ?? [], (it) => it.targetColumn);
+  const written = groupBy(
+    table?.writers.flatMap((writer) => writer.output.columns) ?? [],
+    (it) => folded(it.targetColumn) ?? "",
+  );
   const row = (column: string | null): Row => {
-    const writes = (column !== null && written.get(column)) || [];
+    const writes = (column !== null && written.get(folded(column) ?? "")) || [];
     return {
       column,
       type: column === null ? undefined : types.get(column),
@@ -130,8 +145,8 @@ function rows(table: Table | undefined, open: boolean, litColumns: (string | nul
 }
 
 function lookOf(edge: Edge): Wire["look"] {
-  if (edge.evidence === "inferred") return "doubtful";
-  if (isIndirect(edge)) return "indirect";
+  if (edge.evidence === "inferred" || edge.reach === "possible") return "doubtful";
+  if (edge.reach === "rows") return "indirect";
   return edge.evidence === "restored" ? "restored" : "plain";
 }
 
@@ -152,7 +167,7 @@ function tableWires({ links, open, details, lit, route }: Loaded, cards: Card[])
   const faint = [...open]
     .flatMap((name) => details.get(name)?.writers.flatMap((writer) => edgesOf(name, writer.output)) ?? [])
     .filter((edge) => open.has(edge.from.table) && listed.has(keyOf(edge.from)))
-    .filter((edge) => (isIndirect(edge) ? route.indirect : listed.has(keyOf(edge.to))));
+    .filter((edge) => (edge.to.column === null ? route.indirect : listed.has(keyOf(edge.to))));
   const onPath = lit.filter((edge) => shown.has(edge.from.table) && shown.has(edge.to.table));
   const fine = uniqueBy([...faint.map(wire(false)), ...onPath.map(wire(true))], (it) =>
     JSON.stringify([it.from, it.to, it.fromColumn ?? 0, it.toColumn ?? 0]),

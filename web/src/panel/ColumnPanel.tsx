@@ -1,6 +1,7 @@
 import {
   type Edge,
   type Evidence,
+  folded,
   groupBy,
   keyOf,
   type OutputColumn,
@@ -9,10 +10,9 @@ import {
   uniqueBy,
   type Writer,
 } from "../data/types";
-import { isIndirect } from "../graph/load";
 import type { Route } from "../route";
 import { Sql } from "../ui/Code";
-import { printable } from "../ui/text";
+import { counted, printable } from "../ui/text";
 import { Conditions, Gaps, HitLink, hitAt, Listed, WriterHeading } from "./parts";
 
 const EVIDENCE: Record<Evidence, string> = {
@@ -35,10 +35,12 @@ export function ColumnPanel({
   route: Route;
 }) {
   const writes = table.writers.flatMap((writer) =>
-    writer.output.columns.filter((it) => it.targetColumn === column).map((written) => ({ writer, written })),
+    writer.output.columns
+      .filter((it) => folded(it.targetColumn) === folded(column))
+      .map((written) => ({ writer, written })),
   );
   const values = uniqueBy(
-    path.downstream.filter((edge) => edge.to.column !== null),
+    path.downstream.filter((edge) => edge.reach === "value"),
     (edge) => keyOf(edge.to),
   );
   const tables = (edges: Edge[]) => [...groupBy(edges, (edge) => edge.to.table)];
@@ -48,9 +50,9 @@ export function ColumnPanel({
       <small>{[...new Set(edges.map((edge) => edge.role))].join(", ")}</small>
     </>
   );
-  const computed = new Set(path.upstream.map((edge) => keyOf(edge.to)));
-  const roots = path.upstream.filter((edge) => edge.to.column !== null && !computed.has(keyOf(edge.from)));
-  const isFarUp = roots.some((edge) => edge.to.table !== table.name);
+  const computed = new Set(path.upstream.filter((edge) => edge.reach === "value").map((edge) => keyOf(edge.to)));
+  const roots = path.upstream.filter((edge) => edge.reach === "value" && !computed.has(keyOf(edge.from)));
+  const isFarUp = roots.some((edge) => edge.to.table !== table.table);
   return (
     <>
       {writes.map(({ writer, written }, index) => (
@@ -65,18 +67,26 @@ export function ColumnPanel({
         />
       )}
       <Listed title="Flows into" items={values} show={(edge) => <HitLink hit={hitAt(edge.to)} route={route} />} />
-      <Listed title="Decides the rows of" items={tables(path.downstream.filter(isIndirect))} show={showTable} />
+      <Listed
+        title="Decides the rows of"
+        items={tables(path.downstream.filter((edge) => edge.reach === "rows"))}
+        show={showTable}
+      />
       <Listed
         title="May reach, through a gap"
-        items={tables(path.downstream.filter((edge) => edge.role === "possible"))}
+        items={tables(path.downstream.filter((edge) => edge.reach === "possible"))}
         show={([name]) => <HitLink hit={{ kind: "table", name }} route={route} />}
       />
       {!path.downstream.length && table.kind === "table" && (
         <p className="empty">No use of this column was observed. That covers only the plans that were read.</p>
       )}
+      {path.blindStatements ? (
+        <p className="empty">{counted(path.blindStatements, "statement")} with an unnamed input may also read it.</p>
+      ) : null}
       {path.truncated && (
         <p className="gap">
-          The path is longer than this page follows. `unplan impact` and `unplan trace` list all of it.
+          The path is longer than this page follows. <code>unplan impact</code> and <code>unplan trace</code> list all
+          of it.
         </p>
       )}
     </>

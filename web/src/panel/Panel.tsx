@@ -1,6 +1,6 @@
 // Describes what is selected, beside the graph.
 
-import type { Hit, Table } from "../data/types";
+import { folded, type Hit, type Table } from "../data/types";
 import type { Loaded } from "../graph/load";
 import { around, go, href, type Route } from "../route";
 import { Icon } from "../ui/Icon";
@@ -12,7 +12,7 @@ export function Panel({ loaded, selected }: { loaded: Loaded; selected: Hit }) {
   const { route, path } = loaded;
   const { kind, name, column } = selected;
   const table = kind === "job" ? undefined : loaded.details.get(name);
-  const type = table?.columns.find((it) => it.name === column)?.type;
+  const type = table?.columns.find((it) => folded(it.name) === folded(column))?.type;
   return (
     <aside className="panel" aria-label="Details">
       <header>
@@ -63,14 +63,15 @@ function JobPanel({ name, loaded: { links, route } }: { name: string; loaded: Lo
 }
 
 function TablePanel({ table, loaded: { route, tables } }: { table: Table; loaded: Loaded }) {
-  const summary = tables.find((it) => it.name === table.name);
+  const summary = tables.find((it) => it.name === table.table);
   const facts = [
     ["Known columns", table.columns.length.toLocaleString("en")],
     ["Fed by", counted(summary?.upstream ?? 0, "table")],
     ["Feeds", counted(summary?.downstream ?? 0, "table")],
-    ["Also called", table.aliases.join(", ")],
-    ["Owners", table.owners.join(", ")],
-    ["Tags", table.tags.join(", ")],
+    ["Also called", table.names.filter((name) => name !== table.table).join(", ")],
+    ["Stored at", table.locations.join(", ")],
+    ["Owners", table.owners?.join(", ")],
+    ["Tags", table.tags?.join(", ")],
   ].filter(([, value]) => value);
   return (
     <>

@@ -1,0 +1,100 @@
+//! What is sent to the server: plans, and OpenLineage events.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use bumpalo::Bump;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::params::{Asked, Body};
+use super::problem::Problem;
+use super::{Answer, Service, Shared};
+use crate::graph::{Ingest, Labels};
+use crate::render::page::Collection;
+use crate::render::{self, Look};
+use crate::{Analyzer, Error, sql};
+
+const PASTED: &str = "pasted plan";
+const MAX_WARNINGS: usize = 20;
+
+/// The members of a JSON body. For a body that is the plan itself, `job` and `store` come from the query string.
+#[derive(Deserialize)]
+pub(super) struct Posted {
+    #[serde(default)]
+    plan: String,
+    #[serde(default)]
+    schema: String,
+    job: Option<String>,
+    #[serde(default)]
+    store: bool,
+}
+
+pub(super) async fn plans(State(shared): Service, Asked(asked, ..): Asked<Posted>, body: Body) -> Answer {
+    let own = Arc::clone(&shared);
+    let work = move || {
+        let posted = if body.is_json { body.json()? } else { Posted { plan: body.text()?, ..asked } };
+        analyse(&own, posted)
+    };
+    shared.slow.run(work).await
+}
+
+fn analyse(shared: &Shared, Posted { plan, schema, job, store }: Posted) -> Result<Value, Problem> {
+    let mut records = shared.analyzer.lineage(&plan);
+    let as_sql = records.is_err() && sql::looks_like_sql(&plan);
+    let (mut own, mut warnings) = (None, Vec::new());
+    if as_sql || !schema.trim().is_empty() {
+        let analyzer = own.insert((shared.new_analyzer)()?);
+        analyzer.as_sql |= as_sql;
+        let about_ddl = |warning: Error| format!("line {} of the DDL: {warning}", warning.line.unwrap_or(1));
+        warnings.extend(analyzer.add_schema(&schema).into_iter().map(about_ddl));
+        records = analyzer.lineage(&plan);
+    }
+    let (analyzer, records) = (own.as_ref().unwrap_or(&shared.analyzer), records.map_err(Problem::invalid)?);
+    warnings.extend(records.iter().flat_map(|record| record.warnings.clone()));
+    warnings.truncate(MAX_WARNINGS);
+
+    let job = job.filter(|job| !job.is_empty());
+    let mut collection = Collection::new()?;
+    records.iter().try_for_each(|record| collection.add(record.clone(), Some(job.as_deref().unwrap_or(PASTED))))?;
+    let (tree, tables) = (trees(analyzer, &plan)?, collection.tables(&analyzer.catalog)?);
+    if store {
+        let add = |ingest: &mut Ingest| Ok(records.iter().try_for_each(|record| ingest.record(record.clone()))?);
+        shared.stores.write(Labels { job, ..Labels::default() }, add)?;
+    }
+    Ok(json!({"records": records, "tree": tree, "tables": tables, "warnings": warnings, "stored": store}))
+}
+
+/// What `unplan tree` prints.
+fn trees(analyzer: &Analyzer, plan: &str) -> Result<String, Error> {
+    let arena = Bump::new();
+    let context = analyzer.context(&arena);
+    let mut trees = Vec::new();
+    for mut statement in analyzer.statements(plan, context)? {
+        analyzer.restore(&mut statement, context);
+        let mut tree = Vec::new();
+        render::tree(&mut tree, &statement, Look::PLAIN, analyzer.redact_literals)?;
+        trees.push(String::from_utf8_lossy(&tree).into_owned());
+    }
+    Ok(trees.join("\n"))
+}
+
+pub(super) async fn event(State(shared): Service, body: Body) -> Answer {
+    events(shared, move || Ok(vec![body.json()?])).await
+}
+
+pub(super) async fn batch(State(shared): Service, body: Body) -> Answer {
+    events(shared, move || body.json()).await
+}
+
+async fn events(shared: Arc<Shared>, read: impl FnOnce() -> Result<Vec<Value>, Problem> + Send + 'static) -> Answer {
+    let own = Arc::clone(&shared);
+    let work = move || {
+        let events = read()?;
+        // A producer sends again after a fault of the store, and not after one of its own.
+        events.iter().try_for_each(crate::graph::check_event).map_err(Problem::invalid)?;
+        own.stores.write(Labels::default(), |ingest| Ok(events.iter().try_for_each(|event| ingest.event(event))?))?;
+        Ok(json!({"status": "success", "summary": {"received": events.len(), "successful": events.len(), "failed": 0}}))
+    };
+    shared.writes.run(work).await
+}
