@@ -53,7 +53,9 @@ impl Db {
     fn statements(&self) -> BTreeSet<String> {
         let (store, mut all) = (Store::open(self.path("db")).unwrap(), BTreeSet::new());
         let outline = |it: unplan::graph::Statement| {
-            all.insert(format!("{} {} {:?}\n{}", it.job, it.target.name, it.seen, common::outline(&[it.record])));
+            // Ingest masks what comes from outside, and so cuts a call to `aes_encrypt` short.
+            let lineage = unplan::secrets::mask(&common::outline(&[it.record])).into_owned();
+            all.insert(format!("{} {} {:?}\n{lineage}", it.job, it.target.name, it.seen));
             Ok(())
         };
         store.view(Window::default()).unwrap().each_statement(outline).unwrap();

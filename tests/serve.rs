@@ -133,7 +133,9 @@ fn the_page_can_search_view_and_follow() {
 #[test]
 fn what_if_and_reports_answer_from_the_store() {
     let server = Server::new(CHAIN, &[]);
-    let drop = |column: &str| server.request("POST", "what-if?limit=1").body(format!("ALTER TABLE shop.paid DROP COLUMN {column}"));
+    let drop = |column: &str| {
+        server.request("POST", "what-if?limit=1").body(format!("ALTER TABLE shop.paid DROP COLUMN {column}"))
+    };
     let gate = success(drop("gross"));
     assert_eq!((&gate["verdict"], &gate["nextOffset"]), (&json!("breaks"), &json!(1)));
     assert_eq!(gate["changes"][0]["uses"].as_array().unwrap().len(), 1);

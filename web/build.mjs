@@ -22,13 +22,15 @@ function licences() {
   const byText = new Map();
   for (const folder of new Set(folders.filter(Boolean).sort())) {
     const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-    const text = readFileSync(`${folder}/${file}`, "utf8").trim();
+    const text = readFileSync(`${folder}/${file}`, "utf8").replace(/[\t\r]/g, " ").trim();
     byText.set(text, [...(byText.get(text) ?? []), folder.replace(/.*node_modules\//, "")]);
   }
   return [...byText].map(([text, names]) => `${names.join(", ")}\n\n${text}`).join("\n\n");
 }
 
-const [script, style] = [output(".js"), output(".css")];
+// esbuild leaves control characters in strings as they are, and the page may be printed to a terminal.
+const escaped = (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
+const [script, style] = [output(".js").replace(/(?!\n)\p{Cc}/gu, escaped), output(".css")];
 const hash = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 const parts = {
   policy: `default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'`,

@@ -1,6 +1,8 @@
 //! The `unplan` command. Results go to standard output, and everything else to standard error.
 
 mod analysis;
+mod export;
+mod export_events;
 mod gate;
 mod impact;
 mod ingest;
@@ -8,10 +10,8 @@ mod inputs;
 mod lineage;
 mod messages;
 mod report;
-mod store;
-mod export;
-mod export_events;
 mod serve;
+mod store;
 mod tree;
 mod verify;
 

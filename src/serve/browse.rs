@@ -108,7 +108,7 @@ pub(super) async fn path(State(shared): Service, Asked(Column { table, column },
             let (upstream, is_cut_above) = edges(view, &start, Direction::Upstream)?;
             let (downstream, is_cut_below) = edges(view, &start, Direction::Downstream)?;
             let (is_cut, blind) = (is_cut_above || is_cut_below, view.blind_statements()?);
-        Ok(json!({"upstream": upstream, "downstream": downstream, "truncated": is_cut, "blindStatements": blind}))
+            Ok(json!({"upstream": upstream, "downstream": downstream, "truncated": is_cut, "blindStatements": blind}))
         })
         .await
 }

@@ -54,22 +54,29 @@ pub(super) struct Proposal {
 }
 
 /// `gate`, without sign-offs. The verdicts are over all uses, and the page applies to each change's lists.
-pub(super) async fn what_if(State(shared): Service, Asked(asked, window, paging): Asked<Proposal>, body: Body) -> Answer {
-    shared.ask(&shared.slow, window, move |view| {
-        let Proposal { sql, database } = if body.is_json { body.json()? } else { Proposal { sql: body.text()?, ..asked } };
-        let changes = sql::read_changes(&sql, database.as_deref(), &sql::Variables::default()).map_err(Problem::invalid)?;
-        within("the number of changes", changes.len(), 1..=MAX_CHANGES)?;
-        let (mut gate, mut next_offset) = (view.gate(&changes, &Approvals::default())?, None);
-        for change in &mut gate.changes {
-            let (uses, downstream) = (paging.of(change.uses.drain(..)), paging.of(change.downstream.drain(..)));
-            next_offset = next_offset.or(uses.next_offset).or(downstream.next_offset);
-            (change.uses, change.downstream) = (uses.items, downstream.items);
-        }
-        let mut answer = json!(gate);
-        answer["nextOffset"] = json!(next_offset);
-        Ok(answer)
-    })
-    .await
+pub(super) async fn what_if(
+    State(shared): Service,
+    Asked(asked, window, paging): Asked<Proposal>,
+    body: Body,
+) -> Answer {
+    shared
+        .ask(&shared.slow, window, move |view| {
+            let Proposal { sql, database } =
+                if body.is_json { body.json()? } else { Proposal { sql: body.text()?, ..asked } };
+            let changes =
+                sql::read_changes(&sql, database.as_deref(), &sql::Variables::default()).map_err(Problem::invalid)?;
+            within("the number of changes", changes.len(), 1..=MAX_CHANGES)?;
+            let (mut gate, mut next_offset) = (view.gate(&changes, &Approvals::default())?, None);
+            for change in &mut gate.changes {
+                let (uses, downstream) = (paging.of(change.uses.drain(..)), paging.of(change.downstream.drain(..)));
+                next_offset = next_offset.or(uses.next_offset).or(downstream.next_offset);
+                (change.uses, change.downstream) = (uses.items, downstream.items);
+            }
+            let mut answer = json!(gate);
+            answer["nextOffset"] = json!(next_offset);
+            Ok(answer)
+        })
+        .await
 }
 
 #[derive(Deserialize)]
@@ -79,17 +86,24 @@ pub(super) struct ReportOptions {
     tag: Option<String>,
 }
 
-pub(super) async fn report(State(shared): Service, Path(name): Path<String>, Asked(options, window, paging): Asked<ReportOptions>) -> Answer {
+pub(super) async fn report(
+    State(shared): Service,
+    Path(name): Path<String>,
+    Asked(options, window, paging): Asked<ReportOptions>,
+) -> Answer {
     let age = options.unread_for.as_deref().unwrap_or("90d").parse::<Age>();
     let age = age.map_err(|cause| Problem::new(StatusCode::BAD_REQUEST, format!("unreadFor: {cause}")))?;
-    shared.ask(&shared.slow, window, move |view| match name.as_str() {
-        "cold" => Ok(paged(view.cold(age)?, paging)),
-        "orphans" => Ok(paged(view.orphans()?, paging)),
-        "sensitive" => Ok(paged(view.sensitive(options.tag.as_deref().unwrap_or("sensitive"))?, paging)),
-        "gaps" => Ok(paged(view.gaps()?, paging)),
-        _ => Err(Problem::new(StatusCode::NOT_FOUND, "the reports are cold, orphans, sensitive, gaps and schedule")),
-    })
-    .await
+    shared
+        .ask(&shared.slow, window, move |view| match name.as_str() {
+            "cold" => Ok(paged(view.cold(age)?, paging)),
+            "orphans" => Ok(paged(view.orphans()?, paging)),
+            "sensitive" => Ok(paged(view.sensitive(options.tag.as_deref().unwrap_or("sensitive"))?, paging)),
+            "gaps" => Ok(paged(view.gaps()?, paging)),
+            _ => {
+                Err(Problem::new(StatusCode::NOT_FOUND, "the reports are cold, orphans, sensitive, gaps and schedule"))
+            }
+        })
+        .await
 }
 
 #[derive(Deserialize)]
@@ -98,13 +112,18 @@ pub(super) struct Schedule {
     dag: String,
 }
 
-pub(super) async fn schedule(State(shared): Service, Asked(Schedule { dag }, window, paging): Asked<Schedule>, body: Body) -> Answer {
-    shared.ask(&shared.slow, window, move |view| {
-        let mut workflows = Workflows::default();
-        workflows.add(&dag, &body.text()?).map_err(Problem::invalid)?;
-        Ok(paged(view.schedule(&workflows)?, paging))
-    })
-    .await
+pub(super) async fn schedule(
+    State(shared): Service,
+    Asked(Schedule { dag }, window, paging): Asked<Schedule>,
+    body: Body,
+) -> Answer {
+    shared
+        .ask(&shared.slow, window, move |view| {
+            let mut workflows = Workflows::default();
+            workflows.add(&dag, &body.text()?).map_err(Problem::invalid)?;
+            Ok(paged(view.schedule(&workflows)?, paging))
+        })
+        .await
 }
 
 fn paged(report: Report<impl Serialize>, paging: Paging) -> Value {
