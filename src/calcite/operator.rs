@@ -55,8 +55,12 @@ impl<'a> Printed<'a> {
 fn read_attributes<'a>(mut text: &'a str, attributes: &mut Vec<(&'a str, &'a str)>) -> Option<&'a str> {
     while !text.starts_with(')') {
         let (key, value) = key(text)?;
-        let end =
-            if value.starts_with("[[OPTIONS") || key.ends_with("hints") { hints_end(value) } else { closing(value) }?;
+        let end = match key {
+            "hints" => hints_end(value),
+            // A Java class, whose name may start with a bracket that never closes: `class [Ljava.lang.Object;`.
+            "elementType" if value.starts_with("class ") => value.find(']'),
+            _ => closing(value),
+        }?;
         attributes.push((key, &value[..end]));
         text = &value[end + 1..];
         match text.strip_prefix(", ") {

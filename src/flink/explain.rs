@@ -84,14 +84,16 @@ fn lower<'a>(sections: &[Section<'a>], grammar: &'a Grammar<Kind>, context: Cont
         Some(execution) if execution.is_whole() && execution.roots.len() >= outputs => Some(execution),
         execution => tree(Heading::Physical).filter(|tree| tree.is_whole() || execution.is_none()).or(execution),
     };
+    let mut shown = None;
     let running = running.map(|tree| {
         let mut builder = Builder::new(grammar, context);
         builder.physical_plan(&tree);
+        shown = Some(builder.shown.unwrap_or_default());
         builder.plan
     });
     let written = written.map(|tree| {
         let mut builder = Builder::new(grammar, context);
-        builder.syntax_tree(&tree, running.as_ref());
+        builder.syntax_tree(&tree, shown);
         builder.plan
     });
     let form = if sections[0].heading == Heading::Execution { "exec" } else { "explain" };

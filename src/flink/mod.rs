@@ -27,10 +27,11 @@ use crate::{Context, Error};
 const SEARCHED_BYTES: usize = 1 << 16;
 
 /// What only Flink's operators print.
-const OPERATOR_MARKS: [&str; 7] = [
+const OPERATOR_MARKS: [&str; 8] = [
     "SourceScan(table=[[",
     "StreamScan(table=[[",
     "LogicalTableScan(table=[[",
+    "LogicalProject(",
     "Sink(table=[",
     "Sink(name=[",
     "Calc(select=[",

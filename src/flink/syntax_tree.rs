@@ -1,19 +1,19 @@
 //! Lowers `== Abstract Syntax Tree ==`, the statement before optimisation. It refers to columns by position.
 
-use super::build::{Builder, Origin, join_kind};
+use super::build::{Builder, Origin, Shown, join_kind};
 use super::text::{References, Scope, Tree};
 use crate::calcite::{Printed, split};
 use crate::catalog::{ColumnKind, Table};
-use crate::plan::{Evidence, ExprId, GapCode, JoinKind, NodeId, Op, Operator, Phase, Plan, Unary};
+use crate::plan::{Evidence, ExprId, GapCode, JoinKind, NodeId, Op, Operator, Phase, Unary};
 
 /// How many levels of an expression a subquery counts as, for the stack that lowering it takes.
 const SUBQUERY_DEPTH: usize = 8;
 
 impl<'a> Builder<'a> {
-    /// Lowers `tree`. The scans of `running` list the columns of tables that were not pruned.
-    pub fn syntax_tree(&mut self, tree: &Tree<'a>, running: Option<&Plan<'a>>) {
-        let scans = running.into_iter().flat_map(|plan| plan.node_ids().filter_map(|node| plan.scan(node)));
-        self.listed_tables = scans.filter_map(|scan| Some((scan.relation.name()?, scan.declared?))).collect();
+    /// Lowers `tree`, with what the running plan has `shown` if there is one.
+    pub fn syntax_tree(&mut self, tree: &Tree<'a>, shown: Option<Shown<'a>>) {
+        self.shown = shown;
+        self.plan.is_as_written = true;
         let nodes = self.logical_members(tree);
         self.finish(tree, &nodes);
     }
@@ -162,7 +162,9 @@ impl<'a> Builder<'a> {
         let node = self.table_scan(printed);
         let name = self.plan.scan(node).and_then(|scan| scan.relation.name());
         let pushed = Printed::nested(printed.inner("table"));
-        if let Some(names) = name.and_then(|name| self.listed_tables.get(name).copied()) {
+        if let Some(names) =
+            name.and_then(|name| self.shown.as_ref()?.scans.get(&(name, pushed.get("metadata"))).copied())
+        {
             self.emit(node, names);
         } else if let Some(table) = self.declaration(node) {
             let row = self.declared_row(node, table, pushed.get("metadata"));
@@ -174,7 +176,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The row of a scan by the DDL. Metadata columns come in the connector's order, which only `keys` shows.
-    pub fn declared_row(&mut self, scan: NodeId, table: &'a Table, keys: Option<&str>) -> Vec<ExprId> {
+    fn declared_row(&mut self, scan: NodeId, table: &'a Table, keys: Option<&str>) -> Vec<ExprId> {
         if let Some(scan) = self.plan.scan_mut(scan) {
             scan.evidence = Evidence::Schema;
         }
@@ -202,11 +204,11 @@ impl<'a> Builder<'a> {
     fn logical_sink(&mut self, printed: &Printed<'a>, input: NodeId) -> NodeId {
         // The names of a row with a run in it say nothing of positions.
         let row = self.row(input);
-        let Some(scan) = self.plan.first_run(row).map(|_| Scope::over(self, row, References::Ordinals)) else {
+        let Some(scope) = self.plan.first_run(row).map(|_| Scope::over(self, row, References::Ordinals)) else {
             return self.sink(printed, input);
         };
         let names: Vec<_> = split(printed.list("fields")).collect();
-        let row: Vec<_> = (0..names.len()).map(|position| scan.at(self, position)).collect();
+        let row: Vec<_> = (0..names.len()).map(|position| scope.at(self, position)).collect();
         let row = self.renamed(&names, &row);
         let listed = self.plan.add(Operator::Project, printed.name, &[input], &row);
         self.sink(printed, listed)
@@ -231,7 +233,7 @@ impl<'a> Builder<'a> {
             row.push(self.plan.column(name, value));
         }
         if is_window {
-            let Some(time) = self.window_time(printed.list("window"), &Scope::of(self, input)) else {
+            let Some(time) = self.window_time(printed, &Scope::of(self, input)) else {
                 return self.unfit(printed.name, &[input]);
             };
             keys.push(self.window_bound("start", time));

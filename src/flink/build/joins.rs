@@ -84,7 +84,7 @@ impl<'a> Builder<'a> {
 
     /// `FOR SYSTEM_TIME AS OF time`. `versions` are the columns by which the other side's rows are kept.
     pub fn as_of(&mut self, time: ExprId, versions: &[ExprId]) -> ExprId {
-        versions.iter().for_each(|&version| self.mark_read(version));
+        self.plan.also_read.extend(versions);
         self.plan.expr(Op::Function("for_system_time_as_of"), &[time])
     }
 }

@@ -8,7 +8,7 @@ mod windows;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use joins::{join_kind, unique_names};
-pub(super) use scans::{table_name, table_relation};
+pub(super) use scans::{options_hint, table_name, table_relation};
 pub(super) use windows::Ranking;
 
 use super::Kind;
@@ -17,7 +17,7 @@ use crate::Context;
 use crate::calcite::{calls, first_word};
 use crate::catalog::Catalog;
 use crate::grammar::Grammar;
-use crate::plan::{ExprId, Gap, GapCode, Literal, NodeId, Op, Operator, Plan, Relation, Scan};
+use crate::plan::{Expr, ExprId, Gap, GapCode, Literal, NodeId, Op, Operator, Plan, Relation, Scan};
 
 /// A plan under construction.
 pub(super) struct Builder<'a> {
@@ -30,11 +30,20 @@ pub(super) struct Builder<'a> {
     pub depth: usize,
     /// The rows that `$cor0.name` can refer to, innermost last, with their variable where the plan names it.
     pub outer_rows: Vec<(Option<&'a str>, &'a [ExprId])>,
-    /// The stored columns of tables as the running plan lists them, for the syntax tree, which lists none.
-    pub listed_tables: FxHashMap<&'a str, &'a [&'a str]>,
+    /// What the running plan shows and the syntax tree does not.
+    pub shown: Option<Shown<'a>>,
     origins: FxHashMap<ExprId, Origin>,
     table_columns: FxHashMap<(NodeId, &'a str), ExprId>,
     event_times: FxHashSet<ExprId>,
+}
+
+/// What lowering a running plan notes for its syntax tree.
+#[derive(Debug, Default)]
+pub(super) struct Shown<'a> {
+    /// The columns of each scan that was not pruned, under its table and its `metadata=[…]`.
+    pub scans: FxHashMap<(&'a str, Option<&'a str>), &'a [&'a str]>,
+    /// The table functions that run.
+    pub generators: FxHashSet<&'a str>,
 }
 
 /// Where the columns of a row come from, when the plan does not list them.
@@ -59,19 +68,8 @@ impl<'a> Builder<'a> {
     }
 
     fn with_plan(plan: Plan<'a>, grammar: &'a Grammar<Kind>, catalog: &'a Catalog) -> Self {
-        let (outer_rows, listed_tables, origins, table_columns, event_times) = Default::default();
-        Self {
-            plan,
-            grammar,
-            catalog,
-            misfits: 0,
-            depth: 0,
-            outer_rows,
-            listed_tables,
-            origins,
-            table_columns,
-            event_times,
-        }
+        let (outer_rows, shown, origins, table_columns, event_times) = Default::default();
+        Self { plan, grammar, catalog, misfits: 0, depth: 0, outer_rows, shown, origins, table_columns, event_times }
     }
 
     pub fn row(&self, node: NodeId) -> &'a [ExprId] {
@@ -93,9 +91,14 @@ impl<'a> Builder<'a> {
 
     /// A call of the operator or function that Flink calls `name`.
     pub fn call(&mut self, name: &'a str, args: &[ExprId]) -> ExprId {
-        if let ("__TEMPORAL_JOIN_CONDITION", &[time, ref versions @ ..]) = (name, args) {
-            return self.as_of(time, versions);
-        }
+        let is_zero = |id: ExprId| self.plan[id].op == Op::Literal(Literal::Number("0"));
+        let args = match (name, args) {
+            ("__TEMPORAL_JOIN_CONDITION", &[time, ref versions @ ..]) => return self.as_of(time, versions),
+            // `MATCH_RECOGNIZE` spells out the offset of 0 rows that the author left out.
+            ("PREV", &[value, offset]) if is_zero(offset) => return value,
+            ("FIRST" | "LAST", &[_, offset]) if is_zero(offset) => &args[..1],
+            _ => args,
+        };
         let call = calls::call(&mut self.plan, name, args);
         // The cast that makes a column the table's event time.
         if name.eq_ignore_ascii_case("Reinterpret") {
@@ -111,6 +114,15 @@ impl<'a> Builder<'a> {
             self.plan[call].op = Op::Generator(name);
         }
         call
+    }
+
+    /// The `count` outputs of the table function `call`.
+    pub fn outputs(&self, call: ExprId, count: usize) -> Vec<ExprId> {
+        match self.plan[call] {
+            // `INTERSECT ALL` and `EXCEPT ALL` repeat a row as often as the first argument says.
+            Expr { op: Op::Generator("replicate_rows"), args: [_, row @ ..] } if row.len() == count => row.to_vec(),
+            _ => vec![call; count],
+        }
     }
 
     pub fn null(&mut self) -> ExprId {

@@ -1,12 +1,11 @@
 //! Scans, and the columns of the tables that they read.
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashSet;
 
 use super::{Builder, Origin};
-use crate::calcite::calls;
-use crate::catalog::{ColumnKind, Shape, Table};
-use crate::plan::{ExprId, Field, GapCode, Literal, NodeId, Op, Plan, Relation};
+use crate::calcite::{Printed, calls};
+use crate::catalog::{ColumnKind, Shape, Table, dataset_of};
+use crate::plan::{Dataset, Evidence, Expr, ExprId, Field, GapCode, Literal, NodeId, Op, Plan, Relation};
 
 /// `catalog.database.table` as records name it.
 pub(in crate::flink) fn table_name(qualified: &str) -> &str {
@@ -24,6 +23,12 @@ pub(in crate::flink) fn table_relation<'a>(plan: &Plan<'a>, qualified: &'a str) 
     ))
 }
 
+/// The options in `hints=[[[OPTIONS options:{topic=replay}]]]`, by key. They may hold passwords.
+pub(in crate::flink) fn options_hint<'a>(printed: &Printed<'a>) -> Option<impl Fn(&str) -> Option<&'a str> + use<'a>> {
+    let options = printed.get("hints")?.split_once("[OPTIONS ")?.1.split_once("options:{")?.1.rsplit_once("}]")?.0;
+    Some(move |key: &str| options.split(", ").find_map(|option| option.strip_prefix(key)?.strip_prefix('=')))
+}
+
 impl<'a> Builder<'a> {
     /// The DDL of the table that `scan` reads.
     pub fn declaration(&self, scan: NodeId) -> Option<&'a Table> {
@@ -32,6 +37,13 @@ impl<'a> Builder<'a> {
 
     pub fn declaration_of(&self, relation: Relation) -> Option<&'a Table> {
         self.catalog.table(relation.name()?).filter(|table| !table.columns.is_empty())
+    }
+
+    /// The dataset of a table whose operator has an `OPTIONS` hint, which overrides the DDL.
+    pub fn hinted_dataset(&self, printed: &Printed<'a>, relation: Relation) -> Option<Dataset> {
+        let hint = options_hint(printed)?;
+        let options = self.declaration_of(relation).map_or(&[][..], |table| &table.options);
+        dataset_of(|key| hint(key).or_else(|| Some(options.iter().find(|option| option.0 == key)?.1.as_str())))
     }
 
     /// Makes `scan` emit the columns called `names`.
@@ -61,7 +73,7 @@ impl<'a> Builder<'a> {
         let column = match table.and_then(|table| declared_path(table, name)) {
             Some(path) => {
                 let field = self.nested_field(scan, &path);
-                let field = self.plan.expr(Op::Witnessed(crate::plan::Evidence::Schema), &[field]);
+                let field = self.plan.expr(Op::Witnessed(Evidence::Schema), &[field]);
                 self.plan.column(name, field)
             }
             None => self.stored(scan, name),
@@ -116,24 +128,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Notes that the job reads the stored columns beneath `value`, though no output or condition shows them.
-    pub fn mark_read(&mut self, value: ExprId) {
-        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
-        while let Some(id) = pending.pop() {
-            pending.extend(self.plan[id].args.iter().filter(|&&arg| seen.insert(arg)));
-            if let Op::Stored { scan, .. } = self.plan[id].op
-                && let Some(scan) = self.plan.scan_mut(scan)
-            {
-                scan.also_read.push(id);
-            }
-        }
-    }
-
     /// Notes a watermark that the source computes. If it comes from one column of the row, that is the event time.
     pub fn push_watermark(&mut self, watermark: ExprId) {
-        self.mark_read(watermark);
+        self.plan.also_read.push(watermark);
         let time = match self.plan[watermark] {
-            crate::plan::Expr { op: Op::Infix(_), args: &[time, _] } => time,
+            Expr { op: Op::Infix(_), args: &[time, _] } => time,
             _ => watermark,
         };
         self.mark_event_time(time);

@@ -1,7 +1,7 @@
 //! Time windows, ranks and patterns.
 
 use super::Builder;
-use crate::plan::{ExprId, GapCode, Infix, Literal, NodeId, Op, Operator, Unary};
+use crate::plan::{Expr, ExprId, GapCode, Infix, Literal, NodeId, Op, Operator, Unary};
 
 /// The columns that a window table function adds, and the functions that they are shown as.
 const BOUNDS: [&str; 3] = ["window_start", "window_end", "window_time"];
@@ -27,7 +27,7 @@ impl<'a> Builder<'a> {
         let bound = if property.contains("start") { 0 } else { 1 + usize::from(!property.contains("end")) };
         // The second phase of an aggregate has only the end of the window that the first found.
         let time = match self.plan[self.plan.resolve(time)] {
-            crate::plan::Expr { op: Op::Function(name), args: &[time] } if BOUNDS[..2].contains(&name) => time,
+            Expr { op: Op::Function(name), args: &[time] } if BOUNDS[..2].contains(&name) => time,
             _ => time,
         };
         let value = self.plan.expr(Op::Function(BOUNDS[bound]), &[time]);
@@ -53,7 +53,7 @@ impl<'a> Builder<'a> {
     /// Declares a watermark for the column `time`.
     pub fn watermark(&mut self, label: &'a str, input: NodeId, time: ExprId) -> NodeId {
         self.mark_event_time(time);
-        self.mark_read(time);
+        self.plan.also_read.push(time);
         self.plan.add_over(Operator::Pass, label, input)
     }
 
@@ -63,6 +63,10 @@ impl<'a> Builder<'a> {
             call = self.plan.call(name, self.plan[call].args);
         }
         self.plan.window(call, partition_by, order_by)
+    }
+
+    pub fn has_event_time(&self, row: &[ExprId]) -> bool {
+        row.iter().any(|&id| self.event_times.contains(&self.plan.resolve(id)))
     }
 
     /// The time by which `Deduplicate` orders, which it does not name.

@@ -102,11 +102,11 @@ impl<'a> Lowering<'_, 'a> {
         Some(self.builder.filter(self.label, node, &condition))
     }
 
-    /// The columns of `input`, then as many that hold `value` as the node has more.
+    /// The columns of `input`, then the outputs of the table function `value`.
     pub(super) fn generate(&mut self, input: NodeId, value: ExprId) -> Option<NodeId> {
-        let mut values = self.builder.row(input).to_vec();
-        values.resize(self.names.len().max(values.len()), value);
-        let row = self.output(&values)?;
+        let passed = self.builder.row(input);
+        let row =
+            self.output(&[passed, &self.builder.outputs(value, self.names.len().checked_sub(passed.len())?)].concat())?;
         Some(self.builder.plan.add(Operator::Generate, self.label, &[input], &row))
     }
 }

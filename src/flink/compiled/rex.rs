@@ -11,6 +11,8 @@ use crate::calcite::calls::{self, function_name};
 use crate::flink::json::Text;
 use crate::plan::{ExprId, Literal, MAX_EXPRESSION_DEPTH, Op};
 
+const NUMBERS: [&str; 7] = ["TINYINT", "SMALLINT", "INT", "BIGINT", "DECIMAL", "FLOAT", "DOUBLE"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Rex<'a> {
@@ -127,7 +129,7 @@ impl<'a> Lowering<'_, 'a> {
         Some(calls::search(&mut self.builder.plan, value, &ranges, sarg.contains_null || sarg.null_as == Some("TRUE")))
     }
 
-    /// A value of the type of `rex`. Decimals and intervals are strings.
+    /// A value of the type of `rex`. Decimals and intervals are strings, and in older versions every number is.
     fn literal(&mut self, value: Option<Json<'a>>, rex: &Rex<'a>) -> Option<ExprId> {
         let literal = match value.map_or("null", |value| value.get()) {
             "null" => Literal::Null,
@@ -140,9 +142,7 @@ impl<'a> Lowering<'_, 'a> {
                     name if name.starts_with("INTERVAL") => {
                         return Some(calls::interval(&mut self.builder.plan, text, name));
                     }
-                    name if ["DECIMAL", "DOUBLE", "FLOAT"].iter().any(|number| name.starts_with(number)) => {
-                        Literal::Number(text)
-                    }
+                    name if NUMBERS.iter().any(|number| name.starts_with(number)) => Literal::Number(text),
                     _ => Literal::Text(text),
                 }
             }

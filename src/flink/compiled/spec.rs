@@ -34,6 +34,8 @@ pub(super) struct Node<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     pub output_type: Option<Json<'a>>,
+    /// The node as `EXPLAIN` prints it.
+    pub description: Option<Json<'a>>,
 
     pub scan_table_source: Option<TableUse<'a>>,
     pub dynamic_table_sink: Option<TableUse<'a>>,

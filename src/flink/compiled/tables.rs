@@ -3,8 +3,9 @@
 use super::Lowering;
 use super::spec::{Ability, ResolvedTable, SchemaColumn, TableUse};
 use super::types::{RowType, Type};
+use crate::calcite::Printed;
 use crate::catalog::dataset_of;
-use crate::flink::build::table_relation;
+use crate::flink::build::{options_hint, table_relation};
 use crate::flink::json::Text;
 use crate::plan::{Dataset, ExprId, GapCode, NodeId, Partition, Relation, Scan, Write, WriteMode};
 
@@ -17,8 +18,8 @@ impl<'a> ResolvedTable<'a> {
         self.columns(Some("METADATA")).find(|column| &**column.metadata_key.as_ref().unwrap_or(&column.name) == key)
     }
 
-    fn dataset(&self) -> Option<Dataset> {
-        dataset_of(|key| self.options.iter().find(|option| &**option.0 == key).map(|option| &**option.1))
+    fn option(&self, key: &str) -> Option<&str> {
+        self.options.iter().find(|option| &**option.0 == key).map(|option| &**option.1)
     }
 }
 
@@ -43,7 +44,7 @@ impl<'a> Lowering<'_, 'a> {
             None => (!is_pruned).then(|| names.to_vec()),
         };
         let scan = Scan {
-            dataset: table.and_then(ResolvedTable::dataset),
+            dataset: self.dataset(source),
             declared: declared.as_ref().map(|names| self.builder.plan.list(names)),
             pruned: is_pruned,
             ..Scan::of(relation)
@@ -136,11 +137,11 @@ impl<'a> Lowering<'_, 'a> {
         let overwrites = sink.abilities.iter().any(|ability| ability.overwrite);
         let mut write =
             Write::to(self.relation(sink), if overwrites { WriteMode::Overwrite } else { WriteMode::Insert });
+        write.dataset = self.dataset(sink);
         let partitions = sink.abilities.iter().flat_map(|ability| &ability.partition);
         write.partitions =
             partitions.map(|(name, value)| Partition { name: self.keep(name), value: self.keep(value) }).collect();
         if let Some(table) = &sink.table.resolved_table {
-            write.dataset = table.dataset();
             let keys = sink.abilities.iter().flat_map(|ability| &ability.metadata_keys);
             let columns = table.columns(None).map(Some).chain(keys.map(|key| table.metadata_column(key)));
             let names: Vec<_> = columns.map(|column| column.map(|column| self.keep(&column.name))).collect();
@@ -153,6 +154,18 @@ impl<'a> Lowering<'_, 'a> {
             }
         }
         Some(self.builder.write(self.label, input, row.to_vec(), write))
+    }
+
+    /// Not every version merges an `OPTIONS` hint into the table's options, so it is read from the description.
+    fn dataset(&self, table: &TableUse<'a>) -> Option<Dataset> {
+        let description = self.node.description.filter(|json| json.get().contains("[OPTIONS "));
+        let description = description.and_then(|json| serde_json::from_str::<Text>(json.get()).ok());
+        let printed = description.and_then(|text| Printed::parse(self.keep(&text))).unwrap_or_default().0;
+        let hint = options_hint(&printed);
+        match table.table.resolved_table.as_ref().filter(|table| !table.options.is_empty()) {
+            Some(table) => dataset_of(|key| hint.as_ref().and_then(|hint| hint(key)).or(table.option(key))),
+            None => self.builder.hinted_dataset(&printed, self.relation(table)),
+        }
     }
 
     fn relation(&self, table: &TableUse<'a>) -> Relation<'a> {

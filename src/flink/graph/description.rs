@@ -23,7 +23,7 @@ impl<'a> Describer<'_, 'a> {
     /// Adds the one operator of a stream graph's node.
     pub fn add_single(&mut self, description: &'a str, feeds: Vec<Feed>) {
         let (step, _) = self.step(description, str::len);
-        self.graph.push_chain(vec![step], feeds);
+        self.push(vec![step], feeds);
     }
 
     /// Adds the operators of a job graph's node, and returns the sources that are chained into its first.
@@ -41,8 +41,19 @@ impl<'a> Describer<'_, 'a> {
             (head.text, rest) = ("", &rest[name_length(rest)..]);
         }
         let steps = if is_tree { self.tree(head, rest) } else { self.cascade(head, rest) };
-        self.graph.push_chain(steps, feeds);
+        self.push(steps, feeds);
         sources
+    }
+
+    fn push(&mut self, mut steps: Vec<Step<'a>>, feeds: Vec<Feed>) {
+        // An operator that took the place of others is numbered last, but stands right before its one reader.
+        if steps[0].printed.as_ref().is_some_and(|printed| self.grammar.vocabulary.lists("numbered-last", printed.name))
+        {
+            let mut readers = steps.iter().filter(|step| step.after == Some(0));
+            steps[0].number =
+                readers.next().filter(|_| readers.next().is_none()).and_then(|only| only.number?.checked_sub(1));
+        }
+        self.graph.push_chain(steps, feeds);
     }
 
     fn tree(&self, head: Step<'a>, mut rest: &'a str) -> Vec<Step<'a>> {

@@ -16,10 +16,12 @@ use super::json::{Text, Unparsed};
 use super::order::inputs_first;
 use crate::Error;
 use crate::calcite::Printed;
-use crate::plan::{GapCode, NodeId, Operator, Relation, Scan, Write, WriteMode};
+use crate::plan::{GapCode, NodeId, Relation, Scan, Write, WriteMode};
 use description::Describer;
 use roles::Role;
 use wiring::Wiring;
+
+const THROUGH_CODE: &str = "the rows pass through code";
 
 /// Chains of operators. In a stream graph every operator is a chain of its own.
 #[derive(Default)]
@@ -171,6 +173,7 @@ fn lower<'a>(builder: &mut Builder<'a>, mut graph: Graph<'a>, job_name: Option<&
             };
             match (step.role, &inputs[..]) {
                 (Role::Sink, &[input]) => sinks.push(targets::Sink { step, input, number: wiring.sink_number(index) }),
+                (Role::StreamSink, &[input]) => write_endpoint(builder, step, input),
                 _ => wiring.nodes[index] = Some(operator(builder, step, &inputs)),
             }
         }
@@ -189,9 +192,10 @@ fn operator<'a>(builder: &mut Builder<'a>, step: &Step<'a>, inputs: &[NodeId]) -
                 builder.sink(&Printed { attributes: Vec::new(), ..printed.clone() }, input);
                 builder.endpoint(printed.name, "DataStream")
             }
-            (Some(Kind::FromStream), &[input]) => {
-                let gap = builder.plan.gap(GapCode::OpaqueCode, "the rows come from code, not from a table");
-                builder.opaque(printed.name, &[input], gap.code, gap.message)
+            (Some(Kind::FromStream), [_]) => builder.opaque(printed.name, inputs, GapCode::OpaqueCode, THROUGH_CODE),
+            // Flink 1 prints a view of a DataStream as a scan. A connector too may have operators before its scan.
+            (Some(Kind::Scan), &[input]) if comes_from_table(builder, input) => {
+                builder.opaque(printed.name, inputs, GapCode::OpaqueCode, THROUGH_CODE)
             }
             (Some(Kind::Pass | Kind::FromStream) | None, _) => builder.operator(printed, inputs),
             _ if printed.whole => builder.operator(printed, inputs),
@@ -202,15 +206,19 @@ fn operator<'a>(builder: &mut Builder<'a>, step: &Step<'a>, inputs: &[NodeId]) -
             None => builder.endpoint("Source", step.text.strip_prefix("Source: ").unwrap_or(step.text)),
         },
         (None, _) if step.role == Role::Rows => builder.unknown_operator(builder.plan.masked(step.text), inputs),
-        (None, _) => {
-            builder.opaque(builder.plan.masked(step.text), inputs, GapCode::OpaqueCode, "the rows pass through code")
-        }
+        (None, _) => builder.opaque(builder.plan.masked(step.text), inputs, GapCode::OpaqueCode, THROUGH_CODE),
     }
 }
 
-/// `Source: KafkaSource-cat.db.t`, which lists no columns.
+fn comes_from_table(builder: &Builder, stream: NodeId) -> bool {
+    let is_conversion = |node: NodeId| builder.grammar.operator(builder.plan[node].label) == Some(Kind::ToStream);
+    builder.plan.nodes_beneath(stream).into_iter().any(is_conversion)
+}
+
+/// `Source: KafkaSource-cat.db.t`, which lists neither its columns nor those that its watermark reads.
 fn whole_table<'a>(builder: &mut Builder<'a>, name: &'a str) -> NodeId {
-    let scan = builder.plan.add_scan("Source", Scan::of(table_relation(&builder.plan, name)));
+    let scan = Scan { hides_columns: true, ..Scan::of(table_relation(&builder.plan, name)) };
+    let scan = builder.plan.add_scan("Source", scan);
     match builder.declaration(scan) {
         Some(table) => {
             let names: Vec<_> = table.stored_columns().map(|column| column.name.as_str()).collect();
@@ -221,14 +229,16 @@ fn whole_table<'a>(builder: &mut Builder<'a>, name: &'a str) -> NodeId {
     scan
 }
 
+fn write_endpoint<'a>(builder: &mut Builder<'a>, step: &Step<'a>, input: NodeId) {
+    let name = roles::stream_sink(step.text).unwrap_or(step.text);
+    builder.write("Sink", input, Vec::new(), Write::to(Relation::Endpoint(name), WriteMode::Insert));
+}
+
 /// An operator that nothing reads is the end of a DataStream, or the result of a `SELECT` that was only explained.
 fn finish_unread<'a>(builder: &mut Builder<'a>, step: &Step<'a>, node: NodeId) {
     builder.plan.line = step.line;
     if step.role == Role::Stream {
-        let name = step.text.strip_prefix("Sink: ").or(step.text.strip_suffix(": Writer")).unwrap_or(step.text);
-        let write = Write::to(Relation::Endpoint(name), WriteMode::Insert);
-        let root = builder.plan.add(Operator::Write(Box::new(write)), "Sink", &[node], &[]);
-        builder.plan.roots.push(root);
+        write_endpoint(builder, step, node);
     } else if !builder.row(node).is_empty() {
         builder.query(node);
     }

@@ -14,6 +14,8 @@ pub(super) enum Role {
     Stream,
     /// Nothing: it is the first operator of a table's sink.
     Sink,
+    /// Nothing: it is the first operator of a DataStream's sink.
+    StreamSink,
     /// Nothing: it commits or compacts what a sink wrote.
     PastSink,
 }
@@ -24,6 +26,11 @@ pub(super) fn named_sink(text: &str) -> Option<(&str, u32)> {
     let (table, number) =
         text.split_once("]: ").map(|(start, _)| start).or(text.strip_suffix(']'))?.rsplit_once('[')?;
     Some((table, number.parse().ok()?))
+}
+
+/// The name in `Sink: name` or `name: Writer`.
+pub(super) fn stream_sink(text: &str) -> Option<&str> {
+    text.strip_prefix("Sink: ").or(text.strip_suffix(": Writer"))
 }
 
 /// The table in `Source: KafkaSource-cat.db.t`.
@@ -49,7 +56,7 @@ pub(super) fn assign(graph: &mut Graph, order: &[usize], grammar: &Grammar<Kind>
 }
 
 fn role(step: &Step, input: Option<Role>, leads_to_rows: bool, grammar: &Grammar<Kind>) -> Role {
-    let follows_sink = matches!(input, Some(Role::Sink | Role::PastSink));
+    let follows_sink = matches!(input, Some(Role::Sink | Role::StreamSink | Role::PastSink));
     match (step.printed.as_ref().map(|printed| grammar.operator(printed.name)), input) {
         _ if follows_sink => Role::PastSink,
         (Some(Some(Kind::Sink)), Some(_)) => Role::Sink,
@@ -58,6 +65,7 @@ fn role(step: &Step, input: Option<Role>, leads_to_rows: bool, grammar: &Grammar
         (None, None) if source_table(step.text, grammar).is_some() => Role::Rows,
         (None, Some(Role::Rows)) if leads_to_rows && !is_known_sink(step, grammar) => Role::Rows,
         (None, Some(Role::Rows)) => Role::Sink,
+        (None, Some(_)) if stream_sink(step.text).is_some() => Role::StreamSink,
         (None, _) => Role::Stream,
     }
 }
@@ -72,9 +80,10 @@ fn emitted(graph: &Graph, chain: usize, reader: &Step, grammar: &Grammar<Kind>) 
     let steps = &graph.steps[graph.chains[chain].steps.clone()];
     let has = |role| steps.iter().any(|step| step.role == role);
     let ends_in = |role| steps.iter().any(|step| step.role == role && step.is_last_in_chain);
-    let has_sink = has(Role::Sink) || has(Role::PastSink);
+    let has_sink = has(Role::Sink) || has(Role::StreamSink) || has(Role::PastSink);
     let is_follower = grammar.vocabulary.words("sink-followers").any(|word| reader.text.ends_with(word));
-    let may_be_follower = reader.printed.is_none() && !is_known_sink(reader, grammar) && !ends_in(Role::Rows);
+    let may_be_follower =
+        reader.printed.is_none() && !is_known_sink(reader, grammar) && !ends_in(Role::Rows) && !has(Role::Stream);
     if has_sink && (is_follower || may_be_follower || !(has(Role::Rows) || has(Role::Stream))) {
         Role::PastSink
     } else if has(Role::Rows) && (reader.printed.is_some() || !has(Role::Stream) || ends_in(Role::Rows)) {

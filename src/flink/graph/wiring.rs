@@ -110,7 +110,7 @@ impl<'g, 'a> Wiring<'g, 'a> {
         if feeds.is_empty() {
             return Vec::new();
         }
-        let number = self.reader_number(chain);
+        let number = reader.number;
         let (choices, has_more) = self.choices(feeds, number);
         let mut fitting = Fitting::new(builder, graph, &self.nodes, reader);
         let mut readings = Vec::new();
@@ -164,23 +164,8 @@ impl<'g, 'a> Wiring<'g, 'a> {
         builder.union("Union", &branches)
     }
 
-    /// The number of a chain's first step. A `MultipleInput` is numbered late, but stands right before its reader.
-    fn reader_number(&self, chain: usize) -> Option<u32> {
-        let steps = &self.graph.steps[self.graph.chains[chain].steps.clone()];
-        match &steps[0].printed {
-            Some(printed) if printed.get("members").is_some() => steps.get(1)?.number?.checked_sub(1),
-            _ => steps[0].number,
-        }
-    }
-
-    /// The number of a step, if it has its place in the planner's order.
     fn number(&self, step: usize) -> Option<u32> {
-        let chain = self.chain_of[step];
-        if self.graph.chains[chain].steps.start == step {
-            self.reader_number(chain)
-        } else {
-            self.graph.steps[step].number
-        }
+        self.graph.steps[step].number
     }
 
     /// The ways of choosing a step for each feed, the likeliest first, and whether there are more than those.
@@ -221,7 +206,7 @@ impl<'g, 'a> Wiring<'g, 'a> {
         if steps.len() <= 1 {
             return steps;
         }
-        let is_earlier = |&step: &usize| reader.zip(self.number(step)).is_none_or(|(reader, number)| number < reader);
+        let is_earlier = |&step: &usize| reader.zip(self.number(step)).is_none_or(|(reader, number)| number <= reader);
         if steps.iter().any(is_earlier) {
             steps.retain(is_earlier);
         }
@@ -252,9 +237,10 @@ impl<'g, 'a> Wiring<'g, 'a> {
             || picks.iter().all(|pick| self.has_one_reader(pick.step) && self.number(pick.step).is_some())
     }
 
-    /// The step numbered just before a reader, or before the exchange that feeds it, is its input.
+    /// The step numbered just before a reader, or before the exchange that feeds it, is its input. So is one with the
+    /// reader's own number: the operators of a sink share one.
     fn prefer_adjacent(&self, readings: &mut Vec<Reading>, reader: Option<u32>) {
-        for distance in [1, 2] {
+        for distance in [0, 1, 2] {
             let Some(wanted) = reader.and_then(|reader| reader.checked_sub(distance)) else { return };
             let ends_with_it = |reading: &Reading| {
                 reading.last().and_then(|steps| steps.last()).is_some_and(|&step| self.number(step) == Some(wanted))

@@ -40,10 +40,10 @@ impl<'a> Builder<'a> {
             _ if split_part == Some("PARTIAL") => Phase::Partial,
             _ => Phase::Whole,
         };
-        let time = printed.get("window").map(|window| self.window_time(window, scope));
-        let Some(time) = time.map_or(Some(None), |time| time.map(Some)) else {
+        let time = printed.get("window").and_then(|_| self.window_time(printed, scope));
+        if time.is_none() && printed.get("window").is_some() {
             return self.unfit(printed.name, &[input]);
-        };
+        }
 
         let (mut items, mut aliases) = (Vec::new(), Vec::new());
         let mut parser = self.parse(scope, printed.list("select"));
@@ -65,6 +65,11 @@ impl<'a> Builder<'a> {
                 (_, Some(time)) if position >= shifted_from => self.window_bound(alias, time),
                 (Item::WindowProperty(property), Some(time)) => self.window_bound(property, time),
                 (Item::WindowProperty(_), None) => return self.unfit(printed.name, &[input]),
+                // Flink 1 prints a batch window's auxiliary keys under the names of other columns.
+                (Item::Key(key), Some(_)) if printed.get("auxGrouping").is_some() => {
+                    row.push(*keys.push_mut(key));
+                    continue;
+                }
                 (Item::Key(key), _) => *keys.push_mut(key),
                 (Item::Call(call), _) => {
                     let buffers = alias.strip_prefix('(').and_then(|names| names.strip_suffix(')'));
@@ -95,11 +100,19 @@ impl<'a> Builder<'a> {
     }
 
     /// The time of `TUMBLE(time_col=[ts], …)` or `TumblingGroupWindow('w$, ts, 60000)`, or the window found earlier.
-    pub fn window_time(&mut self, window: &'a str, scope: &Scope<'a>) -> Option<ExprId> {
+    pub fn window_time(&mut self, printed: &Printed<'a>, scope: &Scope<'a>) -> Option<ExprId> {
+        let window = printed.list("window");
         if window.contains("Window('") {
             let rest = window.split_once(", ")?.1;
             let name = scope.odd_name_at(rest).unwrap_or(first_word(rest));
-            return Some(scope.listed(ASSIGNED_WINDOW).unwrap_or_else(|| scope.named(self, name)));
+            // Processing time is no data, so the input need not have its column.
+            let may_be_event_time =
+                scope.is_open() || self.has_event_time(scope.row) || printed.list("properties").contains("rowtime");
+            return Some(match scope.listed(ASSIGNED_WINDOW).or(scope.listed(name)) {
+                Some(time) => time,
+                None if may_be_event_time => scope.named(self, name),
+                None => self.plan.call("proctime", &[]),
+            });
         }
         let attributes = window_attributes(window);
         let name = ["time_col", "slice_end", "win_end"].into_iter().find_map(|key| attributes.get(key))?;

@@ -90,8 +90,16 @@ impl<'a> Builder<'a> {
                     joined.push(self.named(name, value));
                 }
             } else {
-                let expected = unique_names(&self.plan, [before, &self.names(row)].concat());
-                self.misfits += usize::from(self.is_listed(row) && expected[before.len()..] != *own);
+                let fits = if separator == ", " {
+                    unique_names(&self.plan, [before, &self.names(row)].concat())[before.len()..] == *own
+                } else {
+                    // A `MultiJoin` keeps the suffixes that it gave before its inputs were pruned.
+                    self.names(row)
+                        .into_iter()
+                        .zip(own)
+                        .all(|(input, name)| *name == input || unsuffixed(name, &[input]).is_some())
+                };
+                self.misfits += usize::from(self.is_listed(row) && !fits);
                 joined.extend(self.renamed(own, row));
             }
         }
@@ -111,7 +119,9 @@ impl<'a> Builder<'a> {
     /// `LookupJoin(table=[cat.db.t], joinType=[InnerJoin], lookup=[id=user_id], where=[…], select=[user_id, id, name])`
     pub(super) fn lookup_join(&mut self, printed: &Printed<'a>, input: NodeId, left: &Scope<'a>) -> NodeId {
         let label = printed.name;
-        let scan = self.plan.add_scan(label, Scan::of(table_relation(&self.plan, printed.list("table"))));
+        // A filter that was pushed into the table is not printed, so a column that does not show may still be read.
+        let scan = Scan { hides_columns: true, ..Scan::of(table_relation(&self.plan, printed.list("table"))) };
+        let scan = self.plan.add_scan(label, scan);
         let table = &Scope::of_table(self, scan);
         let mut terms = Vec::new();
         for (column, value) in split(printed.list("lookup")).filter_map(|key| key.split_once('=')) {
@@ -125,9 +135,6 @@ impl<'a> Builder<'a> {
         let left_names = self.names(left_row);
         let selected = strip_names(printed.list("select"), &left_names, ", ").filter(|_| self.is_listed(left_row));
         let Some(selected) = selected else {
-            if let Some(scan) = self.plan.scan_mut(scan) {
-                scan.hides_columns = true;
-            }
             return match self.plan.first_run(left_row) {
                 Some((_, gap)) => self.opaque(label, &[input, scan], gap.code, gap.message),
                 None => self.unfit(label, &[input, scan]),
@@ -198,7 +205,10 @@ impl<'a> Builder<'a> {
         self.outer_rows.push((None, left));
         let value = self.generator(&Scope::over(self, left, References::Ordinals), printed.list("invocation"));
         self.outer_rows.pop();
-        let generated = self.renamed(&added, &vec![value; added.len()]);
+        if let Op::Generator(name) = self.plan[value].op {
+            self.shown.get_or_insert_default().generators.insert(name);
+        }
+        let generated = self.renamed(&added, &self.outputs(value, added.len()));
         let node = self.plan.add(Operator::Generate, label, &[input], &[left, &generated].concat());
         let scope = &Scope::over(self, self.plan.list(&generated), References::Ordinals);
         let condition = self.parse(scope, printed.list("condition")).sequence();
@@ -223,7 +233,19 @@ impl<'a> Builder<'a> {
         let is_window = self.plan.vocabulary().lists("window-functions", function);
         let input = match *inputs {
             [] if !is_window && !invocation.contains("TABLE(#") => {
-                let value = self.generator(&Scope::empty(References::Ordinals), invocation);
+                // The Table API refers to the row of the correlation by plain ordinals.
+                let outer = self.outer_rows.last().map_or(&[][..], |outer| outer.1);
+                let value = self.generator(&Scope::over(self, outer, References::Ordinals), invocation);
+                // A temporal table function looks the same, but is planned as a join with the table behind it.
+                if matches!((self.plan[value].op, &self.shown), (Op::Generator(name), Some(shown)) if !shown.generators.contains(name))
+                {
+                    return self.opaque(
+                        label,
+                        &[],
+                        GapCode::HiddenExpression,
+                        "the syntax tree does not show what a table function reads",
+                    );
+                }
                 let row = self.renamed(&names, &vec![value; names.len()]);
                 return self.plan.add(Operator::Generate, label, &[], &row);
             }

@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod joins;
+mod reordered_windows;
 mod tables;
 mod windows;
 
@@ -86,6 +87,7 @@ impl<'a> Builder<'a> {
             Kind::Correlate => return self.correlate(printed, input),
             _ => {}
         }
+        let input = if kind == Kind::Calc { self.with_first_window_names(printed, input) } else { input };
         let references = if kind == Kind::Match { References::Either } else { References::Names };
         let scope = &Scope::over(self, self.row(input), references);
         match kind {
@@ -124,7 +126,7 @@ impl<'a> Builder<'a> {
                 self.printed_aggregate(kind, printed, input, scope)
             }
             Kind::Over => self.over_aggregate(printed, input, scope),
-            Kind::WindowTable => match self.window_time(printed.list("window"), scope) {
+            Kind::WindowTable => match self.window_time(printed, scope) {
                 Some(time) => self.window_table(label, input, time),
                 None => self.unfit(label, &[input]),
             },

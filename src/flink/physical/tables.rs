@@ -1,10 +1,10 @@
 //! Scans, values and sinks.
 
 use crate::calcite::{Printed, split};
-use crate::catalog::{Table, dataset_of};
+use crate::catalog::Table;
 use crate::flink::build::{Builder, table_relation};
 use crate::flink::text::{References, Scope};
-use crate::plan::{Dataset, GapCode, NodeId, Operator, Phase, Relation, Scan, Write, WriteMode};
+use crate::plan::{GapCode, NodeId, Operator, Phase, Relation, Scan, Write, WriteMode};
 
 impl<'a> Builder<'a> {
     /// `TableSourceScan(table=[[cat, db, t, partitions=[{dt=1}], filter=[>(b, 0)], project=[a]]], fields=[a])`
@@ -18,7 +18,12 @@ impl<'a> Builder<'a> {
         }
         let is_narrowed =
             pushed.get("project").or(aggregates).is_some() || printed.inner("table").contains(", source: [");
-        let declared = (!is_narrowed).then(|| self.plan.list(&names));
+        let whole = (!is_narrowed).then(|| self.plan.list(&names));
+        if let Some((table, whole)) = self.plan.scan(node).and_then(|scan| scan.relation.name()).zip(whole) {
+            self.shown.get_or_insert_default().scans.insert((table, pushed.get("metadata")), whole);
+        }
+        // Unused metadata columns may have been pruned on their own.
+        let declared = whole.filter(|_| pushed.get("metadata").is_none() || self.declaration(node).is_none());
         if let Some(scan) = self.plan.scan_mut(node) {
             (scan.pruned, scan.declared) = (pushed.get("project").is_some(), declared);
         }
@@ -107,31 +112,11 @@ impl<'a> Builder<'a> {
             Some(name) if name.contains(['.', '*']) => table_relation(&self.plan, name),
             name => Relation::Endpoint(name.unwrap_or("DataStream")),
         };
-        let write = Write { dataset: self.hinted_dataset(printed, target), ..Write::to(target, WriteMode::Insert) };
-        self.write(printed.name, input, row, write)
-    }
-
-    /// The dataset to which `hints=[[[OPTIONS options:{topic=replay}]]]` turns a table. No other option is read.
-    fn hinted_dataset(&self, printed: &Printed<'a>, relation: Relation) -> Option<Dataset> {
-        let options = printed.get("hints")?.split_once("[OPTIONS ")?.1.split_once("options:{")?.1;
-        let options = options.rsplit_once("}]")?.0;
-        let option = |key: &str| options.split(", ").find_map(|option| option.strip_prefix(key)?.strip_prefix('='));
-        let declared = self.declaration_of(relation).and_then(|table| table.dataset.as_ref());
-        match (declared, option("topic").or(option("topic-pattern")), option("table-name")) {
-            (Some(declared), Some(topic), _) if option("properties.bootstrap.servers").is_none() => {
-                Some(Dataset { name: topic.to_owned(), ..declared.clone() })
-            }
-            (Some(declared), _, Some(table)) if option("url").is_none() => {
-                let database =
-                    declared.name.rfind('.').filter(|_| !table.contains('.')).map_or("", |dot| &declared.name[..=dot]);
-                Some(Dataset { name: format!("{database}{table}"), ..declared.clone() })
-            }
-            (Some(declared), None, None) => dataset_of(|key| match key {
-                "topic" if option("properties.bootstrap.servers").is_some() => Some(declared.name.as_str()),
-                _ => option(key),
-            }),
-            _ => dataset_of(option),
+        let mut write = Write { dataset: self.hinted_dataset(printed, target), ..Write::to(target, WriteMode::Insert) };
+        if matches!(target, Relation::Endpoint(_)) {
+            write.names = row.iter().map(|&id| self.plan.name(id)).collect();
         }
+        self.write(printed.name, input, row, write)
     }
 }
 

@@ -19,7 +19,7 @@ pub(in crate::flink) enum References {
 
 pub(in crate::flink) struct Scope<'a> {
     pub references: References,
-    row: &'a [ExprId],
+    pub row: &'a [ExprId],
     by_name: FxHashMap<&'a str, ExprId>,
     /// The names that are more than one word, under their first. Flink never quotes a name.
     odd_names: FxHashMap<&'a str, Vec<&'a str>>,

@@ -2,6 +2,7 @@
 
 mod aws;
 mod cloud;
+mod flink_rest;
 mod hdfs;
 mod history_server;
 pub(super) mod http;

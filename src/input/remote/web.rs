@@ -7,8 +7,8 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use url::Url;
 
-use super::history_server;
 use super::http::Http;
+use super::{flink_rest, history_server};
 use crate::input::Period;
 use crate::input::store::{Entry, Opened, Store};
 use crate::input::walk::Walk;
@@ -34,8 +34,8 @@ impl Web {
     fn downloads(&self, url: Url, period: Period) -> io::Result<Vec<Url>> {
         if is_signed(&url) {
             return Ok(vec![url]);
-        } else if let Some(log) = history_server::log_of_page(&url) {
-            return Ok(vec![log]);
+        } else if let Some(file) = history_server::log_of_page(&url).or_else(|| flink_rest::plan_of_page(&url)) {
+            return Ok(vec![file]);
         }
         match self.served_by(&url, period) {
             Ok(Some(urls)) => Ok(urls),
@@ -48,7 +48,10 @@ impl Web {
 
     /// What the server at `url` lists, or `None` if it is of no kind that unplan knows.
     fn served_by(&self, url: &Url, period: Period) -> io::Result<Option<Vec<Url>>> {
-        history_server::logs(&self.http, url, period)
+        match history_server::logs(&self.http, url, period)? {
+            Some(logs) => Ok(Some(logs)),
+            None => flink_rest::plans(&self.http, url, period),
+        }
     }
 }
 
