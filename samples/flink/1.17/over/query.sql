@@ -1,0 +1,2 @@
+INSERT INTO report.quotes
+SELECT id, AVG(km) OVER (PARTITION BY driver_id ORDER BY started ROWS BETWEEN 4 PRECEDING AND CURRENT ROW) FROM live.rides;

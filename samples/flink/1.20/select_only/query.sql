@@ -1,0 +1,1 @@
+SELECT town, gross * 2 AS doubled FROM live.finished;

@@ -1,0 +1,3 @@
+INSERT INTO report.windows
+SELECT SESSION_START(started, INTERVAL '9' MINUTE), SESSION_END(started, INTERVAL '9' MINUTE), city, MAX(km)
+FROM live.rides GROUP BY city, SESSION(started, INTERVAL '9' MINUTE);
