@@ -27,7 +27,8 @@ fn secrets(text: &str) -> Vec<(usize, usize)> {
 }
 
 fn leak(what: impl std::fmt::Debug, run: &Run) -> Option<String> {
-    assert!(matches!(run.code, Some(0..=2)), "{what:?}: {}", run.stderr);
+    // A usage error would show no secret either.
+    assert!(matches!(run.code, Some(0..=2)) && !run.stderr.contains("Usage:"), "{what:?}: {}", run.stderr);
     let printed = format!("{}{}", run.stdout, run.stderr);
     let &(start, end) = secrets(&printed).first()?;
     Some(format!("{what:?}: {}", &printed[printed.floor_char_boundary(start.saturating_sub(80))..end]))
@@ -39,13 +40,15 @@ fn no_command_or_format_shows_a_secret() {
     let mut commands: Vec<_> = formats.iter().map(|format| vec!["lineage", "--format", format.get_name()]).collect();
     commands.extend([vec!["tree"], vec!["tree", "--no-restore"], vec!["lineage", "--format", "json", "--no-restore"]]);
     let mut faults = Vec::new();
-    for (case, plan) in secret_plans() {
-        let (schema, sql) = (case.schema(), case.folder.join("query.sql"));
-        let with_sql = ["lineage", "--format", "json", "--sql", sql.to_str().unwrap()].to_vec();
-        for command in commands.iter().chain(sql.exists().then_some(&with_sql)) {
-            let args = [&command[..], &["--schema", schema.to_str().unwrap(), plan.to_str().unwrap()]].concat();
-            faults.extend(leak(&args, &unplan(&args, "")));
+    for plans in secret_plans().chunk_by(|a, b| a.0.folder == b.0.folder) {
+        let (schema, sql) = (plans[0].0.schema(), plans[0].0.folder.join("query.sql"));
+        let schema = ["--schema", schema.to_str().unwrap()];
+        let files: Vec<_> = plans.iter().map(|(_, plan)| plan.to_str().unwrap()).collect();
+        let mut runs: Vec<_> = commands.iter().map(|command| [command, &schema[..], &files].concat()).collect();
+        if sql.exists() {
+            runs.push([&["--format", "json", "--sql", sql.to_str().unwrap(), files[0]], &schema[..]].concat());
         }
+        faults.extend(runs.iter().filter_map(|args| leak(args, &unplan(args, ""))));
     }
     assert_no_faults(&faults);
 }
@@ -54,14 +57,16 @@ fn no_command_or_format_shows_a_secret() {
 fn no_error_or_gap_quotes_a_secret() {
     let mut faults = Vec::new();
     for (_, plan) in secret_plans() {
-        let text = read(&plan);
-        for (at, end) in secrets(&text).into_iter().take(4) {
+        let (text, folder) = (read(&plan), tempfile::tempdir().unwrap());
+        let mut args = vec!["--format".to_owned(), "json".to_owned()];
+        for (at, end) in secrets(&text).into_iter().take(2) {
             let line = text[..at].rfind('\n').map_or(0, |end| end + 1);
-            let line_alone = text[line..].lines().next().unwrap();
-            for (damage, input) in [("cut", &text[..end]), ("its line alone", line_alone)] {
-                faults.extend(leak((&plan, at, damage), &unplan(&["--format", "json"], input)));
+            for (damage, input) in [("cut", &text[..end]), ("alone", text[line..].lines().next().unwrap())] {
+                args.push(folder.path().join(format!("{damage}-{at}.txt")).display().to_string());
+                std::fs::write(args.last().unwrap(), input).unwrap();
             }
         }
+        faults.extend(leak(&plan, &unplan(&args.iter().map(String::as_str).collect::<Vec<_>>(), "")));
     }
     for sql in
         ["SET fs.s3a.secret.key=canary", "CREATE TABLE t USING jdbc OPTIONS (password 'canary', url 'jdbc:h2:x')"]

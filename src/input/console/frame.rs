@@ -18,8 +18,8 @@ pub(super) const QUOTES: [char; 3] = ['"', '\'', '\0'];
 const LONGEST_MARGIN: usize = 400;
 /// The most logged lines that may stand between a heading and the line after it.
 const MOST_BETWEEN: usize = 100;
-/// How a part of a plan starts that follows a blank line.
-const PARAGRAPHS: [&str; 9] = ["(", " ", "=", "+", ":", "Subquery", "Generated code", "Stage", "Vertex"];
+/// How a part of a Spark plan starts that follows a blank line.
+const PARAGRAPHS: [&str; 9] = ["(", ")", ",", " ", "=", "+", ":", "Subquery", "Generated code"];
 
 pub(super) struct Frame<'t> {
     /// What starts every line, but for the values of its numbers.
@@ -89,10 +89,7 @@ impl<'t> Frame<'t> {
                 Line::Blank => follows_blank = has_started,
                 Line::Logged => follows_log = true,
                 Line::Foreign => {}
-                // This is the second line of a logged message.
-                Line::Plan(inner)
-                    if follows_log && follows_blank && !PARAGRAPHS.iter().any(|it| inner.starts_with(it)) =>
-                {
+                Line::Plan(inner) if follows_log && follows_blank && self.is_rest_of_message(inner) => {
                     break;
                 }
                 Line::Plan(inner) => {
@@ -136,6 +133,12 @@ impl<'t> Frame<'t> {
     /// path, or before a literal that starts with a line break.
     fn may_end_with_space(&self, words: &str) -> bool {
         !self.is_padded && (self.family == Family::Hive || words.starts_with('(') || words.ends_with(','))
+    }
+
+    /// Whether `line`, after a blank and a logged line, goes on with that message. Spark logs trees of its own, while
+    /// in Flink's plans any operator may start another root there.
+    fn is_rest_of_message(&self, line: &str) -> bool {
+        self.family == Family::Spark && !PARAGRAPHS.iter().any(|start| line.starts_with(start))
     }
 
     /// Whether each line is a cell, which may be quoted.
