@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::claims::{ClaimedSource, Dataset};
-use super::conventions::{may_be_added, may_be_omitted};
+use super::conventions::{is_listed_as_indirect, may_be_added, may_be_omitted};
 use super::names::{Tables, fold};
 use super::report::{Convention, Edge, Report, Verdict};
 use super::witness::Witness;
@@ -73,6 +73,9 @@ pub(super) fn judge(case: &Case, report: &mut Report) {
         .flat_map(|target| target.claimed.keys())
         .for_each(|claimed| *listings.entry(claimed).or_default() += 1);
     let with_claims = targets.values().filter(|target| !target.claimed.is_empty()).count();
+    let in_all = listings.iter().filter(|&(_, &count)| count == with_claims);
+    let everywhere: Vec<_> =
+        in_all.filter_map(|(claimed, _)| Some((claimed.table?, claimed.column.as_str()))).collect();
     // `t.* <- s.*` says that the tool could not list the columns.
     let has_star = claimed_columns().any(|column| column.name == "*");
     for (key, target) in targets.iter().filter(|(_, target)| !(has_star && target.claimed.is_empty())) {
@@ -80,7 +83,15 @@ pub(super) fn judge(case: &Case, report: &mut Report) {
         let name = if target.name.is_empty() { key } else { target.name };
         let mut judge = Judge { case, target, name, nameless, covered: IndexSet::new(), hides_sources: false, report };
         for (claimed, &is_indirect) in &target.claimed {
-            judge.claimed(claimed, is_indirect, listings[claimed] == with_claims);
+            let is_everywhere = match claimed.table {
+                Some(table) => case.witnesses.iter().any(|witness| {
+                    is_listed_as_indirect(table, &claimed.column, witness.output(), |table, name| {
+                        everywhere.contains(&(table, name))
+                    })
+                }),
+                None => listings[claimed] == with_claims,
+            };
+            judge.claimed(claimed, is_indirect, is_everywhere);
         }
         judge.unclaimed();
     }
@@ -244,7 +255,9 @@ impl<'c> Judge<'_, 'c> {
             }
             let convention = may_be_omitted(source, column, witness.output());
             let is_sure = column.is_complete() && !self.hides_sources;
-            if convention == Some(Convention::KeptValue) || (convention.is_some() && !is_sure) {
+            if matches!(convention, Some(Convention::KeptValue | Convention::Indirect))
+                || (convention.is_some() && !is_sure)
+            {
                 self.report.tolerated += 1;
                 continue;
             }

@@ -10,6 +10,7 @@ pub(super) fn may_be_omitted(source: &Source, column: &Column, output: &Output) 
     match source.role {
         Role::Conditional => Some(Convention::Condition),
         Role::Window => Some(Convention::WindowKey),
+        _ if is_grouping_argument(source, column) => Some(Convention::Indirect),
         _ => is_kept_value(&source.source_table, &fold(&source.source_column), column, output)
             .then_some(Convention::KeptValue),
     }
@@ -57,6 +58,29 @@ pub(super) fn may_be_added(
     } else {
         is_kept_value(table, name, column, output).then_some(Convention::KeptValue)
     }
+}
+
+fn is_grouping_argument(source: &Source, column: &Column) -> bool {
+    let expression = column.transform_expr.to_lowercase();
+    let calls = ["grouping(", "grouping_id("].into_iter().flat_map(|name| expression.split(name).skip(1));
+    calls.filter_map(|call| call.split(')').next()).any(|arguments| arguments.contains(&fold(&source.source_column)))
+}
+
+/// Whether the claim lists `table.name` under every column because it shapes the rows. A tool that does so with one
+/// key of a grouping or an order does so with all.
+pub(super) fn is_listed_as_indirect(
+    table: &str,
+    name: &str,
+    output: &Output,
+    is_everywhere: impl Fn(&str, &str) -> bool,
+) -> bool {
+    let with_role = |role| output.indirect.iter().filter(move |it| it.role == role);
+    let mut own = output.indirect.iter().filter(|it| it.source_table == table && fold(&it.source_column) == name);
+    is_everywhere(table, name)
+        && own.any(|it| {
+            matches!(it.role, IndirectRole::Filter | IndirectRole::Join)
+                || with_role(it.role).all(|key| is_everywhere(&key.source_table, &fold(&key.source_column)))
+        })
 }
 
 fn is_kept_value(table: &str, name: &str, column: &Column, output: &Output) -> bool {

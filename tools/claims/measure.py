@@ -64,9 +64,17 @@ def seed(kind: str, column: Json, planned: Json, others: list[str], chance: rand
     if kind != "dropped":
         column["sources"].append(chance.choice(others))
     roles = {plain(f"{s['sourceTable']}.{s['sourceColumn']}"): s["role"] for s in planned["sourceColumns"]}
-    if kind == "dropped" and roles.get(plain(str(dropped))) in ("conditional", "window"):
+    # Without an edge that the optimiser erased, the claim is just what the plan shows.
+    if kind == "dropped" and roles.get(plain(str(dropped))) in ("conditional", "window", None):
         return "convention"
     return "convention" if kind == "added" and "count(*)" in planned["transformExpr"] else "plain"
+
+
+def is_filter_everywhere(output: Json, at: int, planned: Json) -> bool:
+    """Whether the source just added to column `at` shapes the rows, and is now listed under every column."""
+    added = plain(output["columns"][at]["sources"][-1])
+    shapes_rows = any(plain(f"{it['sourceTable']}.{it['sourceColumn']}") == added for it in planned["indirect"])
+    return shapes_rows and all(added in map(plain, it["sources"]) for it in output["columns"] if it["sources"])
 
 
 def faults(binary: str, corpus: Path, step: int) -> None:
@@ -96,6 +104,8 @@ def faults(binary: str, corpus: Path, step: int) -> None:
         for kind in ("dropped", "added", "swapped") if complete else ():
             at, damaged = chance.choice(complete), copy.deepcopy(outputs)
             if fault := seed(kind, damaged[0]["columns"][at], planned[0]["columns"][at], others, chance):
+                if kind == "added" and is_filter_everywhere(damaged[0], at, planned[0]):
+                    fault = "convention"
                 caught = bool(alarms(binary, plan, damaged, []) - false_alarms)
                 counts.update({fault: 1, f"{fault} caught": caught})
                 if not caught and fault == "plain":
@@ -107,7 +117,7 @@ def faults(binary: str, corpus: Path, step: int) -> None:
         ("alarms on true edges", "false", "true"),
         ("  with --sql", "false with SQL", "true"),
         ("seeded faults caught", "caught", "all"),
-        ("  of those that no tool does by convention", "plain caught", "plain"),
+        ("  without those that look like a convention or an erased edge", "plain caught", "plain"),
     ):
         print(f"{title}: {counts[part]} of {counts[whole]}, {100 * counts[part] / max(counts[whole], 1):.2f}%")
 
