@@ -119,7 +119,9 @@ fn every_edge_of_the_samples_joins_declared_fields() {
             let [_, event] = Emitter::default().events(&record, "job", &analyzer.catalog);
             assert!(event["run"]["facets"]["processing_engine"]["name"].is_string());
             let declares = |dataset: &Value, field: &Value| {
-                items(&dataset["facets"]["schema"]["fields"]).iter().any(|it| it["name"] == *field)
+                items(&dataset["facets"]["schema"]["fields"])
+                    .iter()
+                    .any(|it| it["name"] == *field && it["type"].is_string())
             };
             for output in items(&event["outputs"]) {
                 for (name, field) in output["facets"]["columnLineage"]["fields"].as_object().unwrap() {

@@ -22,7 +22,9 @@ function licences() {
   const byText = new Map();
   for (const folder of new Set(folders.filter(Boolean).sort())) {
     const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-    const text = readFileSync(`${folder}/${file}`, "utf8").replace(/[\t\r]/g, " ").trim();
+    const text = readFileSync(`${folder}/${file}`, "utf8")
+      .replace(/[\t\r]/g, " ")
+      .trim();
     byText.set(text, [...(byText.get(text) ?? []), folder.replace(/.*node_modules\//, "")]);
   }
   return [...byText].map(([text, names]) => `${names.join(", ")}\n\n${text}`).join("\n\n");

@@ -125,7 +125,7 @@ impl ExportArgs {
         let counts = neo4j::write_csv(view, nodes?, edges?)?;
         messages::say(&format!(
             "Wrote {} into {}. In that folder, run:\n  \
-             neo4j-admin database import full --nodes=nodes.csv --relationships=edges.csv neo4j\n",
+             neo4j-admin database import full neo4j --nodes=nodes.csv --relationships=edges.csv\n",
             described(counts),
             printable(&self.out.to_string_lossy())
         ));

@@ -113,7 +113,7 @@ impl Bulk {
         // Each column names its table. A table that listed its columns would lose those that no plan has shown.
         for (name, field) in columns {
             let (kind, qualified) = self.column_name(table, name);
-            let attributes = json!({"name": name, "type": field.data_type.unwrap_or("unknown")});
+            let attributes = json!({"name": name, "type": field.data_type});
             self.entity(kind, qualified, attributes, json!({"table": own}));
         }
         own

@@ -19,6 +19,8 @@ use crate::Record;
 use crate::catalog::Catalog;
 use crate::plan::Dataset;
 
+const UNKNOWN_TYPE: &str = "unknown";
+
 /// A table of one statement, with all the columns that the statement or the catalog knows.
 #[derive(Debug, Default)]
 struct Described<'r> {
@@ -32,7 +34,7 @@ struct Described<'r> {
 #[derive(Debug, Clone, Copy)]
 struct Field<'r> {
     name: &'r str,
-    data_type: Option<&'r str>,
+    data_type: &'r str,
 }
 
 /// The tables that one statement reads and writes. Receivers drop an edge whose column is not declared, or is
@@ -46,7 +48,7 @@ impl<'r> Tables<'r> {
             let table = tables.entry(name).or_insert_with(|| {
                 let defined = catalog.table(name);
                 let columns = defined.into_iter().flat_map(|table| &table.columns).map(|column| {
-                    let data_type = Some(column.data_type.as_str()).filter(|it| !it.is_empty());
+                    let data_type = Some(column.data_type.as_str()).filter(|it| !it.is_empty()).unwrap_or(UNKNOWN_TYPE);
                     (column.name.to_lowercase(), Field { name: &column.name, data_type })
                 });
                 let is_private =
@@ -60,7 +62,7 @@ impl<'r> Tables<'r> {
             });
             table.dataset = table.dataset.or(dataset);
             for name in columns {
-                table.columns.entry(name.to_lowercase()).or_insert(Field { name, data_type: None });
+                table.columns.entry(name.to_lowercase()).or_insert(Field { name, data_type: UNKNOWN_TYPE });
             }
         };
         for output in &record.outputs {

@@ -16,6 +16,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{Html, Response};
 use axum::routing::{get, post};
+use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use serde::Serialize;
 use serde_json::Value;
@@ -115,7 +116,11 @@ impl Server {
             tokio::runtime::Builder::new_current_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
         self.listener.set_nonblocking(true)?;
         let router = router(Arc::new(self.shared));
-        Ok(runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await })?)
+        let serve = async {
+            let listener = tokio::net::TcpListener::from_std(self.listener)?;
+            axum::serve(listener.tap_io(|connection| drop(connection.set_nodelay(true))), router).await
+        };
+        Ok(runtime.block_on(serve)?)
     }
 }
 

@@ -16,11 +16,13 @@ from urllib.parse import urlencode
 
 from common import expect, free_port, lines, request, running, unplan
 
-INPUTS = [
-    "samples/eventlogs/3.5/nightly.zstd",
-    "samples/eventlogs/3.5/streams.zstd",
-    "samples/flink/*/cross_engine/plan.explain.txt",
-]
+INPUTS = ["samples/eventlogs/3.5/nightly.zstd", "samples/eventlogs/3.5/streams.zstd"]
+# A topic with two names, whose namespace has characters that Marquez replaces.
+TOPIC = """
+CREATE TABLE clicks (id INT, url STRING)
+WITH ('connector' = 'kafka', 'topic' = 'web.clicks', 'properties.bootstrap.servers' = '[broker]:9092');
+INSERT INTO web.pages (url, visits) SELECT url, count(id) FROM clicks GROUP BY url;
+"""
 
 
 def configuration(port: int, database_port: int) -> dict[str, Any]:
@@ -62,7 +64,8 @@ def check(url: str, db: Path) -> None:
 
 def main(jar: str, postgres: Path, folder: Path) -> None:
     db, data = folder / "lineage.db", folder / "data"
-    unplan("ingest", *INPUTS, "--db", db)
+    (folder / "topic.sql").write_text(TOPIC)
+    unplan("ingest", *INPUTS, folder / "topic.sql", "--db", db)
     as_user = []
     if os.geteuid() == 0:
         as_user = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"]

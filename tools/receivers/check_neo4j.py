@@ -65,7 +65,7 @@ def main(classpath: str, folder: Path) -> None:
     )
     for command in (
         ["dbms", "set-initial-password", PASSWORD],
-        ["database", "import", "full", "--nodes=nodes.csv", "--relationships=edges.csv", "neo4j"],
+        ["database", "import", "full", "neo4j", "--nodes=nodes.csv", "--relationships=edges.csv"],
     ):
         subprocess.run(
             [*java, "org.neo4j.cli.AdminTool", *command],

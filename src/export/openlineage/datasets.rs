@@ -24,10 +24,9 @@ impl<'r> Datasets<'r> {
     /// The table with its schema, without which Marquez drops its edges, and its other name.
     pub fn described(&self, table: &str) -> Value {
         let (own, symlink) = self.names(table);
-        let fields = self.tables.0[table].columns.values().map(|field| match field.data_type {
-            Some(data_type) => json!({"name": field.name, "type": data_type}),
-            None => json!({"name": field.name}),
-        });
+        // Marquez adds a field without a type anew for each event, and then cannot answer for its lineage.
+        let fields =
+            self.tables.0[table].columns.values().map(|field| json!({"name": field.name, "type": field.data_type}));
         let mut facets =
             json!({"schema": facet("1-2-0", "SchemaDatasetFacet", json!({"fields": Value::from_iter(fields)}))});
         if let Some((other, kind)) = symlink {
