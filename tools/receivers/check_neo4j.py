@@ -33,7 +33,8 @@ def cypher(url: str, statement: str) -> Any:
 
 def compare(url: str, db: Path) -> int:
     def folded(table: str, column: str | None) -> tuple[str, str | None]:
-        return table, column and column.lower()
+        # `impact` has one line for all the columns of a query or a consumer.
+        return table, column.lower() if column and table in tables else None
 
     tables = {row[0] for row in cypher(url, "MATCH (t:Table {kind: 'table'}) RETURN t.table")}
     starts = [row for row in cypher(url, REACHED.format("FLOWS_TO|DECIDES|MAY_AFFECT|FEEDS")) if row[0] in tables]
