@@ -105,7 +105,7 @@ impl IngestArgs {
                         messages::warn(Some(&file), &warning)
                     }
                     Finding::Failure(file, error) if is_news(&file, &error) => {
-                        drop(messages::fail(Some(&file), &error))
+                        messages::fail(Some(&file), &error);
                     }
                     _ => {}
                 };

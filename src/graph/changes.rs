@@ -10,7 +10,7 @@ use super::Result;
 use super::details::Statement;
 use super::literals::without_dates;
 use super::names::Kind;
-use super::store::{Queries, from_json};
+use super::store::{Queries, unpack};
 use super::variant::{column_key, condition_key};
 use super::view::{Table, View, Window, timestamp};
 use super::walk::Walk;
@@ -232,9 +232,8 @@ impl View<'_> {
     fn parts(&self, writers: &[Statement], (position, wording): Version) -> Result<Parts> {
         let json = self
             .connection
-            .optional("SELECT json FROM wordings WHERE id = ?", [wording], |row| row.get::<_, String>(0))?;
-        let wording: BTreeMap<String, String> =
-            json.map(|json| from_json(json.as_bytes())).transpose()?.unwrap_or_default();
+            .optional("SELECT json FROM wordings WHERE id = ?", [wording], |row| row.get::<_, Vec<u8>>(0))?;
+        let wording: BTreeMap<String, String> = json.map(|json| unpack(&json)).transpose()?.unwrap_or_default();
         let text = |key: &str, own: &str| wording.get(key).cloned().unwrap_or_else(|| without_dates(own));
         let output = &writers[position].record.outputs[0];
         let mut parts = Parts::new();

@@ -23,6 +23,8 @@ pub struct Ingest<'s> {
     /// The statements whose runs have changed, and the datasets whose node may have.
     pub(super) changed_statements: BTreeSet<i64>,
     pub(super) changed_datasets: BTreeSet<i64>,
+    /// The first list of columns that the search index lacks. It is filled in one go, which is much faster.
+    first_unindexed: Option<i64>,
     /// Whether it began the transaction that is open.
     is_open: bool,
     /// What has been added so far.
@@ -59,6 +61,7 @@ impl<'s> Ingest<'s> {
             preparer: Preparer::new(&store.config, labels)?,
             changed_statements: BTreeSet::new(),
             changed_datasets: BTreeSet::new(),
+            first_unindexed: None,
             is_open: false,
             added: Added::default(),
         })
@@ -98,10 +101,15 @@ impl<'s> Ingest<'s> {
         }
         self.changed_statements.clear();
         self.changed_datasets.clear();
+        self.first_unindexed = None;
     }
 
     /// Brings what is derived up to date.
     pub(super) fn derive(&mut self) -> Result<()> {
+        if let Some(first) = self.first_unindexed.take() {
+            let sql = "INSERT INTO column_index (rowid, names) SELECT id, names FROM column_lists WHERE id >= ?";
+            self.connection.change(sql, [first])?;
+        }
         standing::update(self.connection, std::mem::take(&mut self.changed_statements), &mut self.changed_datasets)?;
         grouping::update(self.connection, std::mem::take(&mut self.changed_datasets))
     }
@@ -183,7 +191,7 @@ impl<'s> Ingest<'s> {
         Ok(id)
     }
 
-    fn wording(&self, json: &str) -> Result<i64> {
+    fn wording(&self, json: &[u8]) -> Result<i64> {
         let digest = digest(json);
         if let Some(id) =
             self.connection.optional("SELECT id FROM wordings WHERE digest = ?", [digest], |row| row.get(0))?
@@ -213,12 +221,14 @@ impl<'s> Ingest<'s> {
                 connection.change("UPDATE datasets SET shown = ? WHERE id = ?", (shown, id)).map(|_| id)?
             }
             None => {
+                let last =
+                    connection.optional("SELECT id FROM datasets ORDER BY id DESC LIMIT 1", [], |row| row.get(0))?;
+                let id: i64 = last.unwrap_or(0) + 1;
                 connection.change(
-                    "INSERT INTO datasets SELECT id, ?1, ?2, ?3, ?4, ?5, ?6, id, ?6, 0
-                     FROM (SELECT coalesce(max(id), 0) + 1 AS id FROM datasets)",
-                    (name, place, *binding as i64, kin, *kind as i64, shown),
+                    "INSERT INTO datasets VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?1, ?7, 0)",
+                    (id, name, place, *binding as i64, kin, *kind as i64, shown),
                 )?;
-                connection.last_insert_rowid()
+                id
             }
         };
         grouping::index(connection, id, shown, place, true)?;
@@ -227,7 +237,7 @@ impl<'s> Ingest<'s> {
     }
 
     /// Notes that `dataset` has the columns in the JSON array `names`.
-    fn learn_columns(&self, dataset: i64, names: &str) -> Result<()> {
+    fn learn_columns(&mut self, dataset: i64, names: &str) -> Result<()> {
         let sql = "SELECT names FROM column_lists WHERE dataset = ?";
         let lists = self.connection.all(sql, [dataset], |row| row.get::<_, String>(0))?;
         if names == "[]" || lists.iter().any(|list| list == names) {
@@ -245,8 +255,7 @@ impl<'s> Ingest<'s> {
         if !new.is_empty() {
             let new = to_json(&new);
             self.connection.change("INSERT INTO column_lists (dataset, names) VALUES (?, ?)", (dataset, &new))?;
-            let sql = "INSERT INTO column_index (rowid, names) VALUES (?, ?)";
-            self.connection.change(sql, (self.connection.last_insert_rowid(), &new))?;
+            self.first_unindexed.get_or_insert(self.connection.last_insert_rowid());
         }
         Ok(())
     }

@@ -68,7 +68,8 @@ impl Ingest<'_> {
                 partition: false,
             };
             let fields: Vec<_> = items(&facet(facets, "schema")["fields"]).iter().map(field).collect();
-            if !fields.is_empty() {
+            // Our own events list such fields for receivers that need a schema. They declare nothing.
+            if !fields.is_empty() && fields.iter().all(|field| field.data_type != "unknown") {
                 self.store_schema(&self.preparer.reference(&table, dataset.as_ref(), false), &fields, events.end)?;
             }
         }

@@ -81,8 +81,8 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_statement ON runs (statement, effective, ended, started);
 
--- The expressions of a run that hold literals, with dates masked: a JSON object.
-CREATE TABLE wordings (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, json TEXT NOT NULL);
+-- The expressions of a run that hold literals, with dates masked: a JSON object in one zstd frame.
+CREATE TABLE wordings (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, json BLOB NOT NULL);
 
 -- What the OpenLineage events of one run have said so far: JSON in one zstd frame.
 CREATE TABLE events (execution BLOB NOT NULL UNIQUE, time INTEGER NOT NULL, json BLOB NOT NULL);

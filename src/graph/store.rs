@@ -1,5 +1,6 @@
 //! The file: opening it, and its format version.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,6 +34,8 @@ pub struct Store {
     pub(super) config: Arc<Config>,
     /// Whether `config` was given, and is not the copy that the last ingest left.
     pub(super) is_configured: bool,
+    /// The views that it has given.
+    views: Cell<u64>,
 }
 
 impl Store {
@@ -63,7 +66,9 @@ impl Store {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
             let store =
                 Self::of(connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?, true)?;
-            store.connection.execute_batch("PRAGMA cache_size = -131072; PRAGMA journal_size_limit = 67108864")?;
+            store.connection.execute_batch(
+                "PRAGMA cache_size = -131072; PRAGMA temp_store = memory; PRAGMA journal_size_limit = 67108864",
+            )?;
             Ok(store)
         };
         create().map_err(|error| about(path, error))
@@ -86,7 +91,7 @@ impl Store {
             _ => migrate(&connection)?,
         }
         let config = setting::<String>(&connection, "config")?.map(|json| from_json(json.as_bytes())).transpose()?;
-        Ok(Self { connection, config: Arc::new(config.unwrap_or_default()), is_configured: false })
+        Ok(Self { connection, config: Arc::new(config.unwrap_or_default()), is_configured: false, views: Cell::new(0) })
     }
 
     /// Uses `config` in place of the copy that the last ingest left. The next ingest leaves this one.
@@ -110,6 +115,10 @@ impl Store {
     /// If the config declares other consumers or aliases than the store holds, the view has them and the store stays
     /// as it is. Such a view keeps writers waiting, so a server should call [`Ingest::declare`] first.
     pub fn view(&self, window: Window) -> Result<View<'_>> {
+        // Mapping the file pays only over many questions, and a second one shows that more will come.
+        if self.views.replace(self.views.get() + 1) == 1 {
+            self.connection.pragma_update(None, "mmap_size", i64::from(i32::MAX))?;
+        }
         let mut snapshot = self.connection.unchecked_transaction()?;
         if self.is_configured && !declared::is_stored(&snapshot, &self.config)? {
             drop(snapshot);

@@ -39,7 +39,8 @@ pub(super) struct Variant {
     pub wiring: Vec<u8>,
     /// The record, packed.
     pub json: Vec<u8>,
-    pub wording: Option<String>,
+    /// Its expressions that hold literals, packed.
+    pub wording: Option<Vec<u8>>,
 }
 
 /// A dataset that a variant reads or writes.
@@ -171,7 +172,7 @@ impl Variant {
             reads,
             wiring: builder.finish(),
             json: pack(to_json(record).as_bytes()),
-            wording: (!wordings.is_empty()).then(|| to_json(&wordings)),
+            wording: (!wordings.is_empty()).then(|| pack(to_json(&wordings).as_bytes())),
         }
     }
 }
