@@ -25,7 +25,8 @@ class EventLog:
         self.bus = spark.sparkContext._jsc.sc().listenerBus()
         self.path = next(folder.glob("*.inprogress"))
         self.offset = 0
-        self.header = [event for event in self.new_events() if event["Event"] in HEADER]
+        events = self.new_events()
+        self.header = [event for event in events if event["Event"] in HEADER] + catalog_settings(events)
 
     def new_events(self) -> list[dict[str, Any]]:
         """The events logged since the last call."""
@@ -48,6 +49,14 @@ class EventLog:
                 drop_metrics(event["sparkPlanInfo"])
         lines = (json.dumps(event, ensure_ascii=False, separators=(",", ":")) for event in self.header + kept)
         return "\n".join(lines) + "\n"
+
+
+def catalog_settings(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The environment with only the classes of its catalogs, if it has any."""
+    name = "SparkListenerEnvironmentUpdate"
+    settings = next(event for event in events if event["Event"] == name)["Spark Properties"]
+    classes = {key: value for key, value in settings.items() if key.rpartition(".")[0] == "spark.sql.catalog"}
+    return [{"Event": name, "Spark Properties": classes}] if classes else []
 
 
 def drop_metrics(node: dict[str, Any]) -> None:

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import argparse
 import io
-import shutil
+import subprocess
 import sys
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import broker
 import session
 import suite
 from events import EventLog
@@ -28,23 +29,27 @@ def main() -> None:
     options = parser.parse_args()
     out, folder = options.out.resolve(), HERE / "suites" / options.suite
     out.mkdir(parents=True, exist_ok=True)
-    shutil.copy(folder / "schema.sql", out)
+    (out / "schema.sql").write_text(suite.read(folder / "schema.sql") + suite.read(folder / "locations.sql"))
 
     failed = []
-    with session.workspace(), session.start(folder) as spark:
+    with session.workspace(), servers(folder), session.start(folder, {}, []) as spark:
         log = EventLog(spark, session.WAREHOUSE / "events")
         for case in suite.cases(folder):
             if not case.runs_on(suite.release(spark.version)) or (options.only and case.name not in options.only):
                 continue
             print(case.name, flush=True)
             try:
-                save(out / case.name, record(case, spark.newSession(), log))
+                save(out / case.name, record(case, session.fresh(spark), log))
             except Exception as error:  # noqa: BLE001 (a case that Spark rejects should not cost the others)
                 print(error, file=sys.stderr)
                 failed.append(case.name)
             spark.catalog.clearCache()
     if failed:
         sys.exit("not recorded: " + ", ".join(failed))
+
+
+def servers(folder: Path) -> AbstractContextManager[None]:
+    return broker.running() if folder.name == "kafka" else nullcontext()
 
 
 def record(case: suite.Case, spark: Any, log: EventLog) -> dict[str, str]:
@@ -76,7 +81,8 @@ def record(case: suite.Case, spark: Any, log: EventLog) -> dict[str, str]:
 
     if rows is not None and any(line.startswith("(query)") for line in case.notes("expect")):
         rows.collect()
-    files["plan.eventlog.jsonl"] = log.excerpt()
+    if "eventlog" not in case.notes("omit"):
+        files["plan.eventlog.jsonl"] = log.excerpt()
     if modern and case.wants("adaptive"):
         files.update({f"plan.{form}-adaptive.txt": explain(rows, form) for form in ("simple", "formatted")})
     return files
@@ -97,6 +103,9 @@ def save(folder: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
         # Call sites name the recorder's own files.
         (folder / name).write_text(text.replace(str(HERE), "/app"), encoding="utf-8")
+        if name.endswith(".jsonl") and "_delta_log" in text:
+            # Delta's queries on its own log are some 250 kB for each statement.
+            subprocess.run(["zstd", "-19", "--quiet", "--force", "--rm", str(folder / name)], check=True)
 
 
 if __name__ == "__main__":

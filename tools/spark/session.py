@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import maven
+import pyspark
 import suite
 from pyspark.sql import SparkSession
 
@@ -57,11 +59,17 @@ def workspace() -> Iterator[None]:
 
 
 @contextmanager
-def start(folder: Path) -> Iterator[Any]:
+def start(folder: Path, settings: dict[str, str], extra_artifacts: list[str]) -> Iterator[Any]:
     """Starts Spark with the settings, tables and rows of the suite in `folder`."""
     os.environ.update(ENVIRONMENT)
     builder = SparkSession.builder
-    for key, value in {**SETTINGS, **suite.settings(folder)}.items():
+    listed = (line.split() for line in suite.read(folder / "jars.txt").splitlines())
+    artifacts = [name for version, name in listed if suite.release(version) == suite.release(pyspark.__version__)]
+    if artifacts or extra_artifacts:
+        jars = maven.classpath(artifacts + extra_artifacts)
+        builder = builder.config("spark.jars", ",".join(jars))
+        sys.path.extend(jars)
+    for key, value in {**SETTINGS, **suite.settings(folder), **settings}.items():
         builder = builder.config(key, value)
     spark = builder.getOrCreate()
     try:
@@ -71,3 +79,11 @@ def start(folder: Path) -> Iterator[Any]:
         yield spark
     finally:
         spark.stop()
+
+
+def fresh(spark: Any) -> Any:
+    """A session without the settings and temporary views of earlier cases."""
+    new = spark.newSession()
+    # Table formats run parts of a command in the thread's active session.
+    spark._jvm.org.apache.spark.sql.SparkSession.setActiveSession(new._jsparkSession)
+    return new

@@ -1,5 +1,8 @@
 """Reads a suite: a folder with `spark.conf`, `schema.sql`, `seed.sql`, `cases.sql` and `programs.py`.
 
+`jars.txt` lists the Maven artifacts for each Spark release. `locations.sql` is not run: it ends the samples' DDL, and
+says where Spark put the tables.
+
 `cases.sql` is a list of blocks. The last statement of a block is recorded, and those before it prepare it:
 
     -- case: top_n
@@ -8,7 +11,9 @@
     -- expect: (query).title <- retail.products.title
     SELECT title FROM retail.products LIMIT 10;
 
-In `programs.py` each public function is a case, with the same notes in its docstring.
+`-- omit: eventlog` leaves out the log.
+`-- each: a b` records a block once for each word, which it calls `${each}`. `-- include: FILE name=value` adds the
+blocks of another file. In `programs.py` each public function is a case, with the same notes in its docstring.
 """
 
 from __future__ import annotations
@@ -19,9 +24,10 @@ import runpy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import Template
 from typing import Any
 
-NOTE = re.compile(r"^(?:--)? *(since|also|expect): (.*)\n?", re.MULTILINE)
+NOTE = re.compile(r"^(?:--)? *(since|each|also|omit|expect): (.*)\n?", re.MULTILINE)
 
 
 @dataclass
@@ -62,11 +68,21 @@ def settings(suite: Path) -> dict[str, str]:
     return {key: value for key, value in lines}
 
 
+def script(suite: Path) -> str:
+    def included(line: re.Match[str]) -> str:
+        name, *values = line.group(1).split()
+        return Template(read(suite / name)).safe_substitute(dict(value.split("=") for value in values))
+
+    return re.sub(r"^-- include: (.*)", included, read(suite / "cases.sql"), flags=re.MULTILINE)
+
+
 def cases(suite: Path) -> list[Case]:
     found = []
-    for block in re.split(r"^-- case: ", read(suite / "cases.sql"), flags=re.MULTILINE)[1:]:
+    for block in re.split(r"^-- case: ", script(suite), flags=re.MULTILINE)[1:]:
         name, body = block.split("\n", 1)
-        found.append(Case(name, body, statements(body)))
+        for word in " ".join(Case(name, body).notes("each")).split() or [""]:
+            text = Template(body).safe_substitute(each=word)
+            found.append(Case(f"{name}_{word}" if word else name, text, statements(text)))
     if (suite / "programs.py").exists():
         for name, member in runpy.run_path(str(suite / "programs.py"), run_name="programs").items():
             if inspect.isfunction(member) and member.__module__ == "programs" and not name.startswith("_"):

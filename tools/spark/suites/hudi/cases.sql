@@ -1,0 +1,1 @@
+-- include: ../../table_format_cases.sql c= format=hudi static_partition=unlisted

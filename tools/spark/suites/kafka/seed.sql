@@ -1,0 +1,1 @@
+INSERT INTO mart.visits VALUES ('ada', '/home'), ('bo', '/cart');
