@@ -141,9 +141,15 @@ fn a_stream_is_one_record_for_each_thing_that_it_writes() {
     for version in VERSIONS {
         let records = records(&format!("{version}/streams.zstd"));
         let columns = "station_id <- /docks.station_id; full <- /docks.free";
-        // A function gets each batch as an RDD.
-        let expected =
-            [format!("/status: {columns}"), format!("query: {columns}"), "/copies: station_id? <-; full? <-".into()];
+        // A function gets each batch as an RDD, which Spark 2 does not tie to the batch's plan.
+        let expected = match version {
+            "2.4" => vec![
+                format!("/status: {columns}"),
+                format!("query: {columns}"),
+                "/copies: station_id? <-; full? <-".into(),
+            ],
+            _ => vec![format!("/status: {columns}"), format!("/copies: {columns}")],
+        };
         assert_eq!(records.iter().map(brief).collect::<Vec<_>>(), expected, "{version}");
         assert!(records.iter().all(|record| run(record).stream.as_ref().unwrap().batches == 3), "{version}");
         assert_eq!(run(&records[0]).stream.as_ref().unwrap().name.as_deref(), Some("status"));
@@ -171,7 +177,8 @@ fn delta_and_iceberg_writes_are_joined_to_the_executions_that_do_them() {
     let records = records("3.5/lakehouse.zstd");
     for table in ["default.totals", "ice.mart.totals"] {
         let created = only(&records, &format!("{table}: rider <- default.rides.rider; total <- default.rides.minutes"));
-        assert_eq!(run(created).rows_written, Some(2), "{table}");
+        let inserted = only(&records, &format!("{table}: rider <- default.rides.day; total <- default.rides.minutes"));
+        assert_eq!((run(created).rows_written, run(inserted).rows_written), (Some(2), Some(3)), "{table}");
     }
     only(&records, "/next_ids: next <- /ids.ride_id");
     assert_eq!(records.len(), 10, "{:#?}", records.iter().map(brief).collect::<Vec<_>>());

@@ -2,6 +2,7 @@
 
 mod belonging;
 mod quote;
+mod source_queries;
 mod written;
 
 use std::borrow::Cow;
@@ -153,7 +154,7 @@ impl Analyzer {
     /// Binds the trees of `statement` to the catalog, and undoes the optimiser.
     pub fn restore<'a>(&self, statement: &mut Statement<'a>, context: Context<'a>) {
         if statement.form == sql::FORM {
-            return;
+            return restore::drop_kept_values(&mut statement.plan);
         }
         if self.keep_optimised {
             statement.earlier = None;
@@ -163,6 +164,8 @@ impl Analyzer {
             if !self.keep_optimised {
                 restore::undo_optimiser(plan, context.catalog);
             }
+            restore::drop_kept_values(plan);
+            source_queries::trace(plan, context);
         }
     }
 

@@ -30,11 +30,23 @@ impl<'a> Draft<'a> {
         plan.roots.iter().all(|&root| matches!(plan[root].operator, Operator::Query(_)))
     }
 
+    /// Whether `member` is a step of this statement that adds nothing to it. A command that changes rows has said all
+    /// in its own plan, and Hudi writes from an RDD of the query that its command prints.
+    pub fn is_served_by(&self, member: &Execution, nesting_is_guessed: bool) -> bool {
+        let (command, Some(write)) = (self.members[0], only_write(&self.statement.plan)) else { return false };
+        if !command.holds(member) {
+            return false;
+        }
+        let changes_rows = matches!(write.mode, WriteMode::Update | WriteMode::Delete | WriteMode::Merge);
+        let is_hudi = command.top().contains("Hoodie") || command.plan.contains(" org.apache.hudi.");
+        let may_name_target = write.target.name().is_none() && member.is_bare_command();
+        (changes_rows && (command.is_bare_command() || !nesting_is_guessed) || is_hudi) && !may_name_target
+    }
+
     fn is_done_by(&self, inner: &Draft, nesting_is_guessed: bool) -> bool {
         let (Some(last), Some(write)) = (self.members.last(), only_write(&self.statement.plan)) else { return false };
         let member = inner.members[0];
-        let ran_inside = self.members[0].end.zip(member.start).is_none_or(|(end, start)| start <= end);
-        if !ran_inside || inner.statement.plan.roots.len() != 1 {
+        if !self.members[0].holds(member) || inner.statement.plan.roots.len() != 1 {
             return false;
         }
         let names = column_names(&inner.statement.plan);
@@ -43,7 +55,8 @@ impl<'a> Draft<'a> {
             let is_named = !names.is_empty() && names.iter().all(Option::is_some);
             let is_same_query = matches!(write.mode, WriteMode::Insert | WriteMode::Overwrite | WriteMode::Create)
                 && !nesting_is_guessed
-                && (same_names(names, &write.names) || (member.jobs.is_none() && write.names.is_empty()));
+                && (same_names(names, &write.names)
+                    || (member.jobs.is_none() && write.names.iter().all(Option::is_none)));
             return last.is_bare_command() && is_named && (member.task_rows_written.is_some() || is_same_query);
         };
         if !last.is_bare_command() {

@@ -91,6 +91,11 @@ impl Execution {
         matches!(&self.nodes[..], [only] if !only.name.contains("Scan") && !only.name.starts_with("CommandResult"))
     }
 
+    /// Whether `later`, which started after it, ended before it did.
+    pub fn holds(&self, later: &Self) -> bool {
+        self.end.zip(later.end.or(later.start)).is_none_or(|(end, later)| later <= end)
+    }
+
     /// Equal for two executions of one planned write: planning it again would make new accumulators.
     pub fn identity(&self) -> u64 {
         let writes = self.counters.iter().filter(|(_, counter)| counter.0 == Counts::RowsWritten);

@@ -5,7 +5,8 @@ use super::plan_info::scans_rdd;
 use crate::spark::InfoNode;
 
 /// Commands that read or rewrite a table to look after it, and move no data between tables.
-const MAINTENANCE: [&str; 8] = ["Analyze", "Describe", "Show", "Optimize", "Vacuum", "Repair", "Refresh", "Uncache"];
+const MAINTENANCE: [&str; 9] =
+    ["Call", "Analyze", "Describe", "Show", "Optimize", "Vacuum", "Repair", "Refresh", "Uncache"];
 /// Commands that change what a table's name stands for.
 const DEFINITIONS: [&str; 6] = ["Alter", "Drop", "Rename", "ReplaceTable", "CreateTable", "CreateDataSourceTable"];
 /// Operators that only shape rows for printing.
@@ -22,6 +23,8 @@ pub(super) fn is_housekeeping(execution: &Execution) -> bool {
     execution.plan.trim().is_empty()
         || reads_only(|leaf| leaf.name.starts_with("CommandResult"))
         || reads_only(is_delta_log)
+        || (is_query && !leaves.clone().any(may_read_a_table) && serves_a_connector(execution))
+        || compacts_files(execution)
         || shows_local_rows(execution)
         || (is_query && infers_schema(execution))
 }
@@ -50,6 +53,17 @@ fn is_delta_log(leaf: &InfoNode) -> bool {
     let holds_actions =
         leaf.name.contains("RDD Delta ") || ["[txn#", ",metaData#"].iter().all(|it| leaf.text.contains(it));
     holds_actions || location.contains("/_delta_log") || location.contains("DeltaLogFileIndex")
+}
+
+/// A stream from Delta numbers the table's files, and Spark 4 logs how a scan of Kafka makes its RDD.
+fn serves_a_connector(execution: &Execution) -> bool {
+    ["partitionValues", "dataChange"].iter().all(|field| execution.plan.contains(field))
+        || (execution.top() == "DeserializeToObject" && execution.plan.contains("ExistingRDD kafka"))
+}
+
+/// From Spark 4, what Iceberg's `rewrite_data_files` runs has no `Call` above it.
+fn compacts_files(execution: &Execution) -> bool {
+    execution.description.starts_with("Rewriting ") && execution.description.contains(" file group ")
 }
 
 /// `show()` on a command's result. Where the optimiser emptied a real query, the scan says `<empty>` and has columns.

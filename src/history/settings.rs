@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::events::{member, value};
 use super::execution::Execution;
-use crate::plan::{Operator, Plan, Relation};
+use crate::plan::{GapCode, Operator, Plan, Relation};
 use crate::secrets;
 
 const CATALOG_KEY: &str = "\"spark.sql.catalog.";
@@ -43,6 +43,8 @@ impl Settings {
     /// Spells the targets of `plan` as a scan of them would, so that a write and a later read link up.
     pub fn qualify_targets(&self, plan: &mut Plan, members: &[&Execution]) {
         let arena = plan.arena();
+        let is_named =
+            plan.vocabulary().words("named-catalogs").any(|class| creates_in(members, &format!(".{class}@")));
         for root in plan.roots.clone() {
             let Operator::Write(write) = &mut plan[root].operator else { continue };
             match (write.target, &self.file_system, &self.catalogs_of(members)[..]) {
@@ -53,8 +55,19 @@ impl Settings {
                 (Relation::Table(table), _, [catalog]) if table.matches('.').count() < 2 => {
                     write.target = Relation::Table(arena.alloc_str(&format!("{catalog}.{table}")));
                 }
-                (Relation::Table(table), _, several @ [_, _, ..]) if table.matches('.').count() < 2 => {
-                    plan.warn(&format!("the plan does not say which catalog {table} is in: {}", several.join(" or ")));
+                // Without its settings, a log cannot show that the catalog is the session's own.
+                (Relation::Table(table), file_system, catalogs)
+                    if table.matches('.').count() < 2
+                        && (catalogs.len() > 1 || (file_system.is_none() && is_named)) =>
+                {
+                    let message = format!("the log does not say which catalog {table} is in");
+                    plan.line = plan[root].line;
+                    let remedy =
+                        "Use the whole log, whose settings name the catalogs, or pass the statement with --sql.";
+                    let gap = plan.gap_with_remedy(GapCode::UnknownTarget, &message, remedy);
+                    if let Operator::Write(write) = &mut plan[root].operator {
+                        write.target = Relation::Unknown(gap);
+                    }
                 }
                 _ => {}
             }
@@ -63,11 +76,13 @@ impl Settings {
 
     /// `AtomicCreateTableAsSelect org.apache.iceberg.spark.SparkCatalog@51b0ce8, db.t` names only its catalog's class.
     fn catalogs_of(&self, members: &[&Execution]) -> Vec<&str> {
-        let commands = members
-            .iter()
-            .flat_map(|member| member.nodes.iter().take(2))
-            .filter(|node| node.name.ends_with("AsSelect"));
-        let is_named = |class: &str| commands.clone().any(|command| command.text.contains(&format!(" {class}@")));
-        self.catalogs.iter().filter(|(_, class)| is_named(class)).map(|(name, _)| name.as_str()).collect()
+        let used = self.catalogs.iter().filter(|(_, class)| creates_in(members, &format!(" {class}@")));
+        used.map(|(name, _)| name.as_str()).collect()
     }
+}
+
+/// Whether one of `members` creates a table, in a catalog whose description holds `class`.
+fn creates_in(members: &[&Execution], class: &str) -> bool {
+    let mut commands = members.iter().flat_map(|member| member.nodes.iter().take(2));
+    commands.any(|command| command.name.ends_with("AsSelect") && command.text.contains(class))
 }

@@ -36,6 +36,17 @@ pub(super) struct Analysis {
 impl Reader<'_> {
     /// Analyses `group`. `prepare` sees each statement before it is restored.
     pub fn analyse(&self, group: &Group, catalog: &Catalog, prepare: &mut dyn FnMut(&mut Statement, &Run)) -> Analysis {
+        self.analyse_batch(group, &[], catalog, prepare)
+    }
+
+    /// Like [`Reader::analyse`], for a micro-batch of a stream with these sources.
+    pub fn analyse_batch(
+        &self,
+        group: &Group,
+        stream_sources: &[String],
+        catalog: &Catalog,
+        prepare: &mut dyn FnMut(&mut Statement, &Run),
+    ) -> Analysis {
         let mut analysis = Analysis::default();
         let root = &group.members[0];
         if housekeeping::is_maintenance(root) && !group.nesting_is_guessed {
@@ -44,9 +55,19 @@ impl Reader<'_> {
         let arena = Bump::new();
         let context = Context { catalog, ..self.analyzer.context(&arena) };
         let mut drafts: Vec<Draft> = Vec::new();
-        for member in group.members.iter().filter(|member| !housekeeping::is_housekeeping(member)) {
-            let grammar = self.analyzer.spark_grammar();
-            match grammar.and_then(|grammar| spark::read_execution(member.for_parser(), grammar, context)) {
+        let members: Vec<_> = group.members.iter().filter(|member| !housekeeping::is_housekeeping(member)).collect();
+        for (position, &member) in members.iter().enumerate() {
+            if drafts.iter().any(|draft| draft.is_served_by(member, group.nesting_is_guessed)) {
+                continue;
+            }
+            let later = members[position + 1..].iter().take_while(|later| member.holds(later));
+            let surroundings = spark::Surroundings {
+                batch: (root.stream.is_some() && member.id != root.id).then(|| root.for_parser()),
+                nested: later.take_while(|_| member.is_bare_command()).map(|later| later.for_parser()).collect(),
+                stream_sources,
+            };
+            let read = |grammar| spark::read_among(member.for_parser(), &surroundings, grammar, context);
+            match self.analyzer.spark_grammar().map(read) {
                 Ok(Some(statement)) => {
                     drafts::add(&mut drafts, Draft { statement, members: vec![member] }, group.nesting_is_guessed)
                 }
@@ -81,6 +102,16 @@ impl Reader<'_> {
                 Some(main) if reads_no_more(&record, main) => {}
                 _ => analysis.records.push(record),
             }
+        }
+        // Once the writes of a `foreachBatch` function are traced to the stream's sources, the batch adds nothing.
+        if let [batch, writes @ ..] = &analysis.records[..]
+            && root.is_source_of(batch)
+            && batch.endpoints.iter().any(|endpoint| endpoint.sink && endpoint.name.starts_with("Foreach"))
+            && writes
+                .iter()
+                .any(|write| write.endpoints.is_empty() && !batch.inputs.is_empty() && reads_no_more(batch, write))
+        {
+            analysis.records.remove(0);
         }
         analysis
     }

@@ -8,7 +8,7 @@ use super::groups::{Group, sum};
 use super::merge::{add_batch, has_same_outputs};
 use super::statement::{Analysis, Reader};
 use super::window::Window;
-use crate::catalog::dataset_of;
+
 use crate::lineage::{self, Outcome, Record, Run};
 use crate::plan::{Dataset, GapCode, Operator, Plan, Relation, Write, WriteMode, dataset_path};
 use crate::secrets;
@@ -96,10 +96,10 @@ impl Stream {
     fn fold(&mut self, Folder { reader, window, found }: &mut Folder) {
         for batch in std::mem::take(&mut self.waiting) {
             let Analysis { records, errors } =
-                reader.analyse(&batch, &reader.analyzer.catalog, &mut |statement, run| {
+                reader.analyse_batch(&batch, &self.about.sources, &reader.analyzer.catalog, &mut |statement, run| {
                     for plan in statement.earlier.iter_mut().chain([&mut statement.plan]) {
                         self.name_folders(plan);
-                        self.name_topic(plan);
+
                         if run.execution == Some(batch.members[0].id) {
                             self.name_sink(plan);
                             reader.settings.qualify_targets(plan, &[]);
@@ -161,24 +161,6 @@ impl Stream {
                     scan.relation = Relation::Path(folder);
                     scan.dataset = scan.dataset.take().map(|_| Dataset::at(folder));
                 }
-            }
-        }
-    }
-
-    /// A scan of Kafka prints no topic, and the source reads `KafkaV2[Subscribe[orders]]`. With two sources that the
-    /// plan does not name, or two topics, nothing says which is which.
-    fn name_topic(&self, plan: &mut Plan) {
-        let is_named = |source: &&String| source.starts_with("FileStreamSource[") || source.starts_with("DeltaSource[");
-        let [source] = self.about.sources.iter().filter(|source| !is_named(source)).collect::<Vec<_>>()[..] else {
-            return;
-        };
-        let topic = source.strip_prefix("KafkaV2[Subscribe[").and_then(|rest| rest.strip_suffix("]]"));
-        let Some(topic) = topic.filter(|topic| !topic.contains(',')).map(|topic| plan.text(topic)) else { return };
-        for node in plan.node_ids() {
-            let is_stream = plan[node].label.starts_with("MicroBatchScan");
-            if let Some(scan) = plan.scan_mut(node).filter(|scan| is_stream && scan.relation.name().is_none()) {
-                scan.relation = Relation::Table(topic);
-                scan.dataset = dataset_of(|option| (option == "topic").then_some(topic));
             }
         }
     }

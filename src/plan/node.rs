@@ -133,6 +133,8 @@ pub struct Scan<'a> {
     pub relation: Relation<'a>,
     /// The storage behind the table.
     pub dataset: Option<Dataset>,
+    /// The SQL that a database runs for it, as it would stand after `FROM`.
+    pub query: Option<&'a str>,
     /// What established the table's name.
     pub evidence: Evidence,
     /// Every [`Op::Stored`](super::Op::Stored) of this scan, also those that only its filters use.
@@ -159,6 +161,7 @@ impl<'a> Scan<'a> {
         Self {
             relation,
             dataset: None,
+            query: None,
             evidence: Evidence::Plan,
             columns: Vec::new(),
             filters: Vec::new(),

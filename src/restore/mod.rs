@@ -7,13 +7,17 @@ mod conditions;
 mod distinct_aggregates;
 mod folded_columns;
 mod implicit_casts;
+mod kept_values;
 mod null_checks;
 mod null_safe_keys;
 mod pins;
 mod runtime_filters;
+mod source_queries;
 mod split_aggregates;
 mod struct_fields;
 mod wrappers;
+
+pub use source_queries::replace_scan;
 
 use crate::catalog::Catalog;
 use crate::grammar::FunctionClass;
@@ -39,6 +43,11 @@ pub fn undo_optimiser<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
     // After folding, which gives joins their keys back.
     null_checks::run(plan);
     implicit_casts::run(plan, catalog);
+}
+
+/// Leaves in each column of an `UPDATE` or `MERGE` only the values that change it.
+pub fn drop_kept_values(plan: &mut Plan) {
+    kept_values::run(plan);
 }
 
 /// Makes `id` the expression `expr` wherever it is used, and notes `what` for `unplan tree`.

@@ -7,14 +7,14 @@
 //! ```
 
 use nom::Parser;
-use nom::bytes::complete::{tag, take_while1};
+use nom::bytes::complete::tag;
 use nom::character::complete::{char, space0, u64, usize};
 use nom::combinator::opt;
 use nom::sequence::{delimited, terminated};
 
 use super::Kind;
 use super::sections::{Lines, Section};
-use super::syntax::{Parsed, after, open_brackets};
+use super::syntax::{Parsed, after, fail, open_brackets};
 use super::tree::{Tree, subquery_id};
 use crate::grammar::Grammar;
 
@@ -68,6 +68,11 @@ impl<'a> Tree<'a> {
                 self.fields.push(Field { key, count, value, line });
                 node.fields.end += 1;
                 unclosed = None;
+            } else if node.kind == Some(Kind::Scan) {
+                // A connector's own description of its scan has no key.
+                self.fields.push(Field { key: "", count: None, value: text, line });
+                node.fields.end += 1;
+                unclosed = Some(0);
             }
         }
         self.share_details();
@@ -141,7 +146,11 @@ fn block_number(input: &str) -> Parsed<'_, u64> {
 }
 
 fn field_start(input: &str) -> Parsed<'_, (&str, Option<usize>)> {
-    let (rest, key) = take_while1(|c: char| c.is_ascii_alphanumeric() || c == ' ')(input)?;
+    let (key, rest) =
+        input.split_at(input.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b' ').count());
+    if key.is_empty() {
+        return fail();
+    }
     let count = opt(delimited(char('['), usize, char(']')));
     let (rest, count) = terminated(count, (char(':'), space0)).parse(rest)?;
     Ok((rest, (key.trim_end(), count)))

@@ -14,13 +14,13 @@ fn attribute_lists(text: &str) -> impl Iterator<Item = List<Printed<'_>>> {
     lists.map(|(_, list)| list)
 }
 
-fn last_attributes(text: &str) -> List<Printed<'_>> {
+pub(super) fn last_attributes(text: &str) -> List<Printed<'_>> {
     attribute_lists(text).last().unwrap_or(List { items: Vec::new(), omitted: Omitted::Rest })
 }
 
 impl<'a> Lowering<'_, 'a> {
     /// Defines each attribute of `list` as the value that `value` gives for its position.
-    fn define_all(
+    pub fn define_all(
         &mut self,
         list: &List<Printed<'a>>,
         mut value: impl FnMut(&mut Self, usize) -> ExprId,

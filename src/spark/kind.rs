@@ -57,6 +57,15 @@ pub enum Kind {
     AppendV2,
     OverwriteV2,
     CreateV2,
+    Identifier,
+    WriteRelation,
+    RewriteRows,
+    MergeRows,
+    DeleteByFilter,
+    MergeCommand,
+    UpdateCommand,
+    DeleteCommand,
+    HiddenChange,
     Housekeeping,
 }
 
@@ -85,6 +94,13 @@ impl Kind {
                 | Self::AppendV2
                 | Self::OverwriteV2
                 | Self::CreateV2
+                | Self::WriteRelation
+                | Self::RewriteRows
+                | Self::DeleteByFilter
+                | Self::MergeCommand
+                | Self::UpdateCommand
+                | Self::DeleteCommand
+                | Self::HiddenChange
         )
     }
 }

@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::Kind;
 use super::hidden::Hidden;
+use super::nested::Lowered;
 use super::row::{Attribute, Binding, Opening, Row};
 use super::sources::Sources;
-use super::syntax::attributes;
+use super::syntax::{attributes, positions};
 use super::tree::{Tree, subquery_id};
 use crate::catalog::Catalog;
-use crate::plan::{Gap, GapCode, Op, Operator, Plan};
+use crate::plan::{Gap, GapCode, Op, Operator, Plan, WriteMode};
 
 /// The state of lowering one tree. Each kind of operator adds its methods in a file of its own.
 pub(super) struct Lowering<'l, 'a> {
@@ -26,6 +27,10 @@ pub(super) struct Lowering<'l, 'a> {
     pub hidden: Hidden<'a>,
     /// Set once the plan is seen to have `#x` for every id.
     pub masked_ids: Option<&'a Gap<'a>>,
+    /// The rows of other executions, which a scan of an RDD may read.
+    pub feeds: Vec<Row<'a>>,
+    /// The execution that does the work of a `MERGE`.
+    pub work: Option<Lowered<'a>>,
     /// The current operator.
     pub index: usize,
     pub label: &'a str,
@@ -44,7 +49,30 @@ impl<'l, 'a> Lowering<'l, 'a> {
         catalog: &'a Catalog,
         doubt: Option<&'a Gap<'a>>,
     ) -> Plan<'a> {
-        let mut lowering = Self {
+        let (mut plan, mut feeds, mut work) = (plan, Vec::new(), None);
+        let related = sources.related.feeds.iter().map(|tree| (tree, false));
+        for (related, is_work) in related.chain(sources.related.work.iter().map(|tree| (tree, true))) {
+            let mut lowering = Self { feeds, ..Self::new(plan, related, sources, catalog) };
+            lowering.lower_all();
+            lowering.infer_hidden_results();
+            (plan, feeds) = (lowering.plan, lowering.feeds);
+            plan.roots.clear();
+            match lowering.rows[0] {
+                Some(row) if is_work => work = Some(Lowered { row, bindings: lowering.bindings }),
+                row => feeds.extend(row),
+            }
+        }
+        let mut lowering = Self { feeds, work, ..Self::new(plan, tree, sources, catalog) };
+        lowering.lower_all();
+        if let Some(row) = lowering.rows[0].filter(|_| lowering.plan.roots.is_empty()) {
+            lowering.query(Row { doubt: row.doubt.or(doubt), ..row });
+        }
+        lowering.infer_hidden_results();
+        lowering.plan
+    }
+
+    fn new(plan: Plan<'a>, tree: &'l Tree<'a>, sources: &'l Sources<'a>, catalog: &'a Catalog) -> Self {
+        Self {
             plan,
             tree,
             sources,
@@ -55,17 +83,13 @@ impl<'l, 'a> Lowering<'l, 'a> {
             openings: Vec::new(),
             hidden: Hidden::default(),
             masked_ids: None,
+            feeds: Vec::new(),
+            work: None,
             index: 0,
             label: "",
             first_expr: 0,
             subqueries_read: 0,
-        };
-        lowering.lower_all();
-        if let Some(row) = lowering.rows[0].filter(|_| lowering.plan.roots.is_empty()) {
-            lowering.query(Row { doubt: row.doubt.or(doubt), ..row });
         }
-        lowering.infer_hidden_results();
-        lowering.plan
     }
 
     fn lower_all(&mut self) {
@@ -100,7 +124,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             _ => {
                 let fields = tree.fields[node.fields.clone()].iter().filter(|field| field.key != "Input");
                 for text in fields.map(|field| field.value).chain([node.rest]) {
-                    let ids = text.match_indices("subquery").filter_map(|(at, _)| subquery_id(&text[at..]));
+                    let ids = positions(text, "subquery").filter_map(|at| subquery_id(&text[at..]));
                     ids.filter_map(|id| tree.subqueries.get(&id)).for_each(|&root| need(root));
                 }
             }
@@ -129,7 +153,8 @@ impl<'l, 'a> Lowering<'l, 'a> {
         let node = &self.tree.nodes[self.index];
         let has_inner_input = node.is_command
             || node.kind.is_some_and(|kind| kind.is_write() || matches!(kind, Kind::Cache | Kind::CacheScan));
-        let inner = node.inner.first().filter(|_| has_inner_input);
+        let is_query = |inner: &&usize| self.tree.nodes[**inner].kind != Some(Kind::Identifier);
+        let inner = node.inner.iter().find(is_query).filter(|_| has_inner_input);
         let row = self.children(self.index).last().or(inner).and_then(|&child| self.rows[child]);
         let row = row.unwrap_or_else(|| self.missing_input());
         self.complete(row, "Input")
@@ -203,14 +228,31 @@ impl<'l, 'a> Lowering<'l, 'a> {
             Kind::CacheScan => self.cache_scan(),
             Kind::Cache => self.cache(),
             Kind::CteReference => self.cte_reference(),
+            // `df.rdd`, and the writers that use it, hand the rows over as they are.
+            Kind::Code if self.is_root() && self.tree.arguments(self.index).starts_with("createexternalrow(") => {
+                self.pass(Operator::Pass)
+            }
             Kind::Code => self.code(),
             Kind::CodeFilter => {
                 let gap = self.plan.gap(GapCode::OpaqueCode, "a function chooses the rows");
                 self.pass(Operator::Opaque(gap))
             }
             Kind::Housekeeping => self.unknown_operator(),
+            Kind::Identifier => self.emit(Operator::Values, &[], &[]),
+            Kind::RewriteRows => self.rewrite_rows(),
+            Kind::MergeRows => self.merge_rows(),
+            Kind::DeleteByFilter => self.delete_by_filter(),
+            Kind::MergeCommand => self.delta_merge(),
+            Kind::UpdateCommand => self.delta_change(WriteMode::Update),
+            Kind::DeleteCommand => self.delta_change(WriteMode::Delete),
+            Kind::HiddenChange => self.hidden_change(),
             _ => self.write(kind),
         }
+    }
+
+    /// Whether the current operator gives the statement's result.
+    fn is_root(&self) -> bool {
+        self.tree.nodes[..self.index].iter().all(|above| above.kind == Some(Kind::Adaptive))
     }
 
     /// Notes the columns in the current operator's arguments as read. `DISTRIBUTE BY` and `SORT BY` need theirs,
@@ -236,7 +278,9 @@ impl<'l, 'a> Lowering<'l, 'a> {
             Kind::Aggregate => {
                 has_any(&["Results", "Arguments"]) || (node.name.starts_with("Comet") && has_any(&["Functions"]))
             }
-            Kind::Window | Kind::Generate | Kind::Expand | Kind::Python | Kind::Script => has_any(&["Arguments"]),
+            Kind::Window | Kind::Generate | Kind::Expand | Kind::Python | Kind::Script | Kind::MergeRows => {
+                has_any(&["Arguments"])
+            }
             _ => node.title.is_some(),
         }
     }

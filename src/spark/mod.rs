@@ -4,6 +4,9 @@
 
 mod aggregates;
 mod calls;
+mod changes;
+mod connectors;
+mod delta_merge;
 mod details;
 mod expression;
 mod generators;
@@ -13,7 +16,12 @@ mod kind;
 mod lists;
 mod lowering;
 mod matching;
+mod merge_rows;
+mod metadata;
+mod nested;
+mod predicates;
 mod projections;
+mod pushdown;
 mod pushed;
 mod references;
 mod reuse;
@@ -26,6 +34,7 @@ mod tree;
 mod writes;
 
 pub use kind::Kind;
+pub use nested::{Surroundings, read_among};
 
 use lowering::Lowering;
 use sections::{Explain, Section};
@@ -46,11 +55,12 @@ pub fn detects(text: &str) -> bool {
 
 /// The statements in `text`, in order.
 pub fn read<'a>(text: &'a str, grammar: &'a Grammar<Kind>, context: Context<'a>) -> Result<Vec<Statement<'a>>, Error> {
+    let text = connectors::with_queries_on_one_line(text, context.arena);
     let mut statements = Vec::new();
     let mut unread = None;
     for explain in sections::split(text) {
         let trees = Trees::read(&explain, grammar, None);
-        match trees.lower(explain.line, grammar, context, &[]) {
+        match trees.lower(explain.line, grammar, context, Sources::new(context.arena, &grammar.vocabulary, &[])) {
             Some(statement) => statements.push(statement),
             None => unread = unread.or(Some(no_operator(&explain, text))),
         }
@@ -69,14 +79,7 @@ pub fn read_execution<'a>(
     grammar: &'a Grammar<Kind>,
     context: Context<'a>,
 ) -> Result<Option<Statement<'a>>, Error> {
-    let explains = sections::split(execution.description);
-    let trees = explains.first().map(|explain| Trees::read(explain, grammar, Some(execution.line)));
-    let statement = trees
-        .filter(|trees| !trees.defines_temporary_view())
-        .and_then(|trees| trees.lower(execution.line, grammar, context, execution.plan_info));
-    Ok(statement
-        .filter(|statement| !statement.plan.roots.is_empty())
-        .map(|statement| Statement { form: "eventlog", ..statement }))
+    Ok(read_among(execution, &Surroundings::default(), grammar, context))
 }
 
 fn no_operator(explain: &Explain, text: &str) -> Error {
@@ -134,7 +137,7 @@ impl<'a> Trees<'a> {
         line: u32,
         grammar: &'a Grammar<Kind>,
         context: Context<'a>,
-        plan_info: &'a [InfoNode],
+        mut sources: Sources<'a>,
     ) -> Option<Statement<'a>> {
         // The optimised plan prints what aggregates compute, which a one-line physical plan does not.
         // Without the last section the text is cut, and so may the one before it be.
@@ -154,7 +157,6 @@ impl<'a> Trees<'a> {
         if let Some(command) = running.housekeeping() {
             plan.warn(&format!("{command} moves no rows"));
         } else {
-            let mut sources = Sources::new(context.arena, &grammar.vocabulary, plan_info);
             if self.all().nth(1).is_some() {
                 self.all().for_each(|tree| sources.learn(tree));
             }

@@ -6,7 +6,7 @@
 
 use super::expression::literal;
 use super::lowering::Lowering;
-use super::syntax::{Omitted, arguments, bracket_step, bracketed};
+use super::syntax::{arguments, bracket_step, bracketed};
 use crate::plan::{ExprId, Infix, MAX_EXPRESSION_DEPTH, NodeId, Op, Unary};
 
 impl<'a> Lowering<'_, 'a> {
@@ -17,9 +17,7 @@ impl<'a> Lowering<'_, 'a> {
         let mut filters = Vec::new();
         for filter in handled {
             let parsed = self.pushed_filter(scan, filter, 0);
-            filters.extend(
-                parsed.or_else(|| self.omission(Omitted::Rest).map(|gap| self.plan.expr(Op::Unknown(gap), &[]))),
-            );
+            filters.push(parsed.unwrap_or_else(|| self.unread_pushdown(scan)));
         }
         filters
     }

@@ -3,6 +3,7 @@
 use super::Kind;
 use super::lists::Items;
 use super::lowering::Lowering;
+use super::pushdown::Pushdown;
 use super::row::{Attribute, Opening, Row};
 use super::sources::{ScanText, Source};
 use super::syntax::{List, Omitted, Printed, after, arguments, attributes, find_attributes};
@@ -19,6 +20,9 @@ impl<'a> Lowering<'_, 'a> {
                 Some(self.plan.gap_with_remedy(GapCode::UnresolvedColumn, "the plan's ids are masked", remedy));
         }
         let reads_objects = kind == Kind::Rdd || (text.head.trim().is_empty() && text.tail.contains("RDD["));
+        if reads_objects && let Some(row) = self.fed_rows(&text.columns) {
+            return row;
+        }
         let source =
             if reads_objects { Source::Endpoint("RDD") } else { self.sources.of(self.tree, self.index, &text) };
         let mut scan = Scan { pruned: kind != Kind::Relation, ..Scan::of(Relation::Endpoint("")) };
@@ -27,7 +31,20 @@ impl<'a> Lowering<'_, 'a> {
                 scan.dataset = location.map(Dataset::at);
                 Relation::Table(name)
             }
-            Source::Paths { paths, is_partial } => return self.scan_paths(kind, &text, paths, is_partial),
+            Source::Paths { paths, is_partial } => {
+                let at = |&path: &&'a str| (Relation::Path(self.plan.masked(path)), Dataset::at(path));
+                return self.scan_several(kind, &text, paths.iter().map(at).collect(), is_partial);
+            }
+            Source::Topics([]) => self.unnamed("the scan of Kafka names no topic", "topic"),
+            Source::Topics(topics) => {
+                let dataset = |topic: &str| Dataset { namespace: "kafka".to_owned(), name: topic.to_owned() };
+                let topics = topics.iter().map(|&topic| (Relation::Table(topic), dataset(topic)));
+                return self.scan_several(kind, &text, topics.collect(), false);
+            }
+            Source::Query(query) => {
+                scan.query = Some(query);
+                self.unnamed("the query that the database runs cannot be read", "source-query")
+            }
             Source::Endpoint(name) => Relation::Endpoint(name),
             Source::CutPath => {
                 let remedy = self.plan.vocabulary().remedy("truncated-location");
@@ -37,6 +54,9 @@ impl<'a> Lowering<'_, 'a> {
                     remedy,
                 ))
             }
+            Source::Unnamed if text.head.contains("JDBCScan") => {
+                self.unnamed("the scan of JDBC names no table", "extended")
+            }
             Source::Unnamed => {
                 Relation::Unknown(self.plan.gap(GapCode::UnknownTable, &format!("{} names no table", self.label)))
             }
@@ -44,11 +64,25 @@ impl<'a> Lowering<'_, 'a> {
         self.read_scan(kind, &text, scan)
     }
 
-    fn scan_paths(&mut self, kind: Kind, text: &ScanText<'a>, paths: &[&'a str], is_partial: bool) -> Row<'a> {
+    fn unnamed(&self, message: &str, remedy: &str) -> Relation<'a> {
+        Relation::Unknown(self.plan.gap_with_remedy(
+            GapCode::UnknownTable,
+            message,
+            self.plan.vocabulary().remedy(remedy),
+        ))
+    }
+
+    /// The union of `datasets`. If `is_partial`, the scan has further paths.
+    fn scan_several(
+        &mut self,
+        kind: Kind,
+        text: &ScanText<'a>,
+        datasets: Vec<(Relation<'a>, Dataset)>,
+        is_partial: bool,
+    ) -> Row<'a> {
         let mut rows = Vec::new();
-        for &path in paths {
-            let relation = Relation::Path(self.plan.masked(path));
-            let scan = Scan { pruned: kind != Kind::Relation, dataset: Some(Dataset::at(path)), ..Scan::of(relation) };
+        for (relation, dataset) in datasets {
+            let scan = Scan { pruned: kind != Kind::Relation, dataset: Some(dataset), ..Scan::of(relation) };
             rows.push(self.read_scan(kind, text, scan));
         }
         if let ([row], false) = (&rows[..], is_partial) {
@@ -70,9 +104,33 @@ impl<'a> Lowering<'_, 'a> {
         Row { openings: self.plan.list(cut.as_slice()), ..self.row_of(node, &columns, kind == Kind::Relation) }
     }
 
-    fn read_scan(&mut self, kind: Kind, text: &ScanText<'a>, scan: Scan<'a>) -> Row<'a> {
-        let node = self.plan.add_scan(self.label, scan);
+    fn read_scan(&mut self, kind: Kind, text: &ScanText<'a>, mut scan: Scan<'a>) -> Row<'a> {
         let is_logical = kind == Kind::Relation || self.label.starts_with("Logical");
+        let is_v2_relation = is_logical && self.label.contains("V2");
+        let own = Pushdown::of(self.tree, self.index, text).filter(|_| !is_logical);
+        // An optimised relation of DataSource V2 is pruned like its scan. An analysed one has a name above it.
+        let has_alias = || self.index > 0 && self.tree.nodes[self.index - 1].kind == Some(Kind::Alias);
+        let pushdowns =
+            if is_v2_relation && !has_alias() { self.sources.pushdowns(&text.columns) } else { own.as_slice() };
+        scan.pruned |= !pushdowns.is_empty();
+        let node = self.plan.add_scan(self.label, scan);
+        let computed = pushdowns.iter().find(|pushdown| pushdown.computes_row());
+        let mut row = match computed {
+            Some(_) => self.row_of(node, &[], is_logical),
+            None => self.stored_row(node, kind, text, is_logical && pushdowns.is_empty()),
+        };
+        row.logical = is_logical;
+        pushdowns.iter().for_each(|pushdown| self.add_pushed_filters(node, pushdown));
+        if let Some(pushdown) = computed {
+            row = self.pushed_row(row, pushdown, &text.columns);
+        }
+        row = pushdowns.iter().fold(row, |row, pushdown| self.pushed_order(node, row, pushdown));
+        self.hide_metadata_columns(node, is_v2_relation || own.is_some());
+        row
+    }
+
+    /// The columns that the scan `node` lists. With `is_whole`, they are all that its table has.
+    fn stored_row(&mut self, node: NodeId, kind: Kind, text: &ScanText<'a>, is_whole: bool) -> Row<'a> {
         let mut columns = self.stored_columns(node, &text.columns);
         let partition_columns = match kind {
             Kind::Relation if self.label.starts_with("Hive") => hive_partition_columns(text.tail),
@@ -80,17 +138,17 @@ impl<'a> Lowering<'_, 'a> {
         };
         let mut opening = None;
         if columns.omitted != Omitted::Nothing {
-            opening = Some(self.complete_scan(node, &mut columns, &partition_columns, is_logical));
+            opening = Some(self.complete_scan(node, &mut columns, &partition_columns, is_whole));
         }
         let partitions = List { items: partition_columns, omitted: Omitted::Nothing };
         columns.items.append(&mut self.stored_columns(node, &partitions).items);
-        if is_logical && columns.items.iter().all(|column| !column.name.is_empty()) {
+        if is_whole && columns.items.iter().all(|column| !column.name.is_empty()) {
             let names = self.plan.arena().alloc_slice_fill_iter(columns.items.iter().map(|column| column.name));
             self.plan.scan_mut(node).into_iter().for_each(|scan| scan.declared = Some(names));
         }
         self.bind_all(&columns.items);
-        let row = Row { openings: self.plan.list(opening.as_slice()), ..self.row_of(node, &columns.items, is_logical) };
-        if !is_logical {
+        let row = Row { openings: self.plan.list(opening.as_slice()), ..self.row_of(node, &columns.items, is_whole) };
+        if !is_whole {
             self.read_scan_filters(node, text);
             self.note_partition_columns(node, row.attributes);
         }
@@ -186,7 +244,9 @@ impl<'a> Lowering<'_, 'a> {
 
     /// The column `printed`, if it can only be one that a scan's cut list omits.
     pub fn column_of_cut_scan(&mut self, printed: Printed<'a>, openings: &[Opening<'a>]) -> Option<ExprId> {
-        let id = printed.id?;
+        // A name with an id in it is that of an expression.
+        let has_id = |(at, _)| printed.name[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+        let id = printed.id.filter(|_| !printed.name.match_indices('#').any(has_id))?;
         let in_range = openings.iter().find_map(|opening| match *opening {
             Opening::Scan { node, first_id, end_id: Some(end_id) } if (first_id..end_id).contains(&id) => Some(node),
             _ => None,
@@ -230,7 +290,8 @@ impl<'a> Lowering<'_, 'a> {
 
     /// A file scan ends its row with all the partition columns, used or not. `ReadSchema` has only the others.
     fn note_partition_columns(&mut self, node: NodeId, columns: &[Attribute<'a>]) {
-        let Some(schema) = self.tree.property(self.index, "ReadSchema").filter(|schema| schema.ends_with('>')) else {
+        let first_line = self.tree.property(self.index, "ReadSchema").and_then(|schema| schema.lines().next());
+        let Some(schema) = first_line.filter(|schema| schema.ends_with('>')) else {
             return;
         };
         let is_in_files = |name: &str| {
@@ -279,6 +340,12 @@ impl<'a> Lowering<'_, 'a> {
             return Row { openings, logical: is_logical, ..row };
         };
         let is_empty = self.tree.arguments(self.index).starts_with("<empty>") || self.label.starts_with("Empty");
+        if !is_logical
+            && !is_empty
+            && let Some(row) = self.rows_from_statistics(&listed)
+        {
+            return row;
+        }
         let value = self.plan.expr(Op::Variable(if is_empty { "no_rows()" } else { "values()" }), &[]);
         let mut columns: Vec<_> = listed.items.iter().map(|&printed| self.define(printed, value)).collect();
         if let Omitted::Count(count) = listed.omitted {

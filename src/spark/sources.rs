@@ -5,10 +5,13 @@
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
+use rustc_hash::FxHashMap;
 
-use super::syntax::{List, Omitted, Printed, after, attributes, bracketed, find_attributes, quoted_name};
+use super::nested::Related;
+use super::pushdown::Pushdown;
+use super::syntax::{List, Omitted, Printed, after, attributes, find_attributes, quoted_name};
 use super::tree::Tree;
-use super::{InfoNode, Kind};
+use super::{InfoNode, Kind, connectors};
 use crate::grammar::Vocabulary;
 use crate::plan::dataset_path;
 
@@ -24,6 +27,10 @@ pub(super) enum Source<'a> {
         paths: &'a [&'a str],
         is_partial: bool,
     },
+    /// Kafka's topics. Empty if the plan does not name them.
+    Topics(&'a [&'a str]),
+    /// The SQL that a JDBC source runs.
+    Query(&'a str),
     /// A location that is cut in mid-path.
     CutPath,
     Endpoint(&'a str),
@@ -36,18 +43,21 @@ pub(super) struct ScanText<'a> {
     pub head: &'a str,
     pub columns: List<Printed<'a>>,
     pub tail: &'a str,
+    /// What a connector says of its scan.
+    pub description: &'a str,
 }
 
 impl<'a> ScanText<'a> {
     pub fn of(tree: &Tree<'a>, index: usize) -> Self {
         let text = tree.arguments(index);
         if let Some((_, columns)) = tree.field(index, "Output").and_then(|field| attributes(field.value).ok()) {
-            return Self { head: tree.nodes[index].rest, columns, tail: text };
+            let description = tree.field(index, "").map_or(text, |field| field.value);
+            return Self { head: tree.nodes[index].rest, columns, tail: text, description };
         }
         match find_attributes(text)
             .filter(|(head, ..)| !head.contains("HiveTableRelation") && !head.contains("Batched: "))
         {
-            Some((head, columns, tail)) => Self { head, columns, tail },
+            Some((head, columns, tail)) => Self { head, columns, tail, description: tail },
             // A Hive scan that reads no column prints no list.
             None => {
                 let omitted = if text.contains("HiveTableRelation") { Omitted::Nothing } else { Omitted::Rest };
@@ -56,7 +66,7 @@ impl<'a> ScanText<'a> {
                 } else {
                     text.split_once(" HiveTableRelation").map_or("", |(head, _)| head)
                 };
-                Self { head, columns: List { items: Vec::new(), omitted }, tail: text }
+                Self { head, columns: List { items: Vec::new(), omitted }, tail: text, description: text }
             }
         }
     }
@@ -70,11 +80,28 @@ pub(super) struct Sources<'a> {
     by_id: BTreeMap<u64, Source<'a>>,
     /// The physical scans that read no column.
     without_columns: Vec<Source<'a>>,
+    /// What each physical scan of DataSource V2 has taken over, by [`row_key`].
+    pushdowns: FxHashMap<(Option<u64>, usize), Vec<Pushdown<'a>>>,
+    /// The names of DataSource V2's tables. Only an analysed plan is sure to have the catalog in them.
+    v2_tables: Vec<&'a str>,
+    /// How the progress events of a stream describe its sources.
+    pub stream_sources: &'a [String],
+    pub related: Related<'a>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(arena: &'a Bump, vocabulary: &'a Vocabulary, plan_info: &'a [InfoNode]) -> Self {
-        Self { arena, vocabulary, plan_info, by_id: BTreeMap::new(), without_columns: Vec::new() }
+        Self {
+            arena,
+            vocabulary,
+            plan_info,
+            by_id: BTreeMap::new(),
+            without_columns: Vec::new(),
+            pushdowns: FxHashMap::default(),
+            v2_tables: Vec::new(),
+            stream_sources: &[],
+            related: Related::default(),
+        }
     }
 
     /// Learns the ids of the named scans in `tree`, for the relations of other sections.
@@ -82,20 +109,45 @@ impl<'a> Sources<'a> {
         for (index, node) in tree.nodes.iter().enumerate() {
             if matches!(node.kind, Some(Kind::Scan | Kind::Relation)) {
                 let text = ScanText::of(tree, index);
-                match self.printed(tree, index, &text) {
+                if let Some(pushdown) = Pushdown::of(tree, index, &text).filter(|_| node.kind == Some(Kind::Scan)) {
+                    self.pushdowns.entry(row_key(&text.columns)).or_default().push(pushdown);
+                }
+                let source = self.printed(tree, index, &text);
+                if let (Source::Table { name, .. }, true) = (source, node.name.contains("V2")) {
+                    self.v2_tables.push(name);
+                }
+                match source {
                     Source::Unnamed => {}
                     source if text.columns.items.is_empty() => self.without_columns.push(source),
                     source => {
                         self.by_id.extend(text.columns.items.iter().filter_map(|column| Some((column.id?, source))))
                     }
                 }
+            } else if node.kind == Some(Kind::Values) && !self.v2_tables.is_empty() {
+                let columns = ScanText::of(tree, index).columns;
+                let pushdown = Pushdown::of_statistics(tree, index, &columns, self.arena);
+                self.pushdowns.entry(row_key(&columns)).or_default().extend(pushdown);
             }
         }
     }
 
+    pub fn is_of_event_log(&self) -> bool {
+        !self.plan_info.is_empty()
+    }
+
+    /// What the physical scans of the logical relation with `columns` have taken over.
+    pub fn pushdowns(&self, columns: &List<Printed>) -> &[Pushdown<'a>] {
+        self.pushdowns.get(&row_key(columns)).map_or(&[], Vec::as_slice)
+    }
+
     /// What the scan at `index` reads.
     pub fn of(&self, tree: &Tree<'a>, index: usize, text: &ScanText<'a>) -> Source<'a> {
-        let source = self.printed(tree, index, text);
+        let source = match self.printed(tree, index, text) {
+            Source::Table { name, location } if tree.nodes[index].name.contains("V2") => {
+                Source::Table { name: with_catalog(name, self.v2_tables.iter().copied()).unwrap_or(name), location }
+            }
+            source => source,
+        };
         if !matches!(source, Source::Unnamed | Source::Table { location: None, .. }) {
             return source;
         }
@@ -128,21 +180,36 @@ impl<'a> Sources<'a> {
                 .any(|own| own == *word || (word.len() > 6 && own.starts_with(word)))
         };
         location
+            .or_else(|| self.connector_source(text))
             .or_else(|| self.vocabulary.words("endpoint-sources").find(is_endpoint).map(Source::Endpoint))
             .unwrap_or(Source::Unnamed)
+    }
+
+    fn connector_source(&self, text: &ScanText<'a>) -> Option<Source<'a>> {
+        let in_text = |find: fn(&'a str) -> Option<&'a str>| find(text.head).or_else(|| find(text.description));
+        if let Some(query) = in_text(connectors::jdbc_relation) {
+            return Some(Source::Query(query));
+        }
+        if let Some(name) = connectors::iceberg_table(text.description) {
+            return Some(match connectors::path_in_name(name) {
+                Some(path) => Source::Paths { paths: self.arena.alloc_slice_copy(&[path]), is_partial: false },
+                None => Source::Table { name: self.dotted_name(name), location: None },
+            });
+        }
+        let kafka = in_text(|text| (text.contains("Kafka") || text.trim_start().starts_with("kafka")).then_some(text))?;
+        // Nothing ties a scan to one of several subscriptions.
+        let mut subscriptions = self.stream_sources.iter().filter(|source| source.starts_with("Kafka"));
+        let only = subscriptions.next().filter(|first| subscriptions.all(|other| other == *first));
+        let topics = connectors::kafka_topics(kafka).or_else(|| connectors::kafka_topics(only?));
+        Some(Source::Topics(self.arena.alloc_slice_copy(&topics.unwrap_or_default())))
     }
 
     fn printed_name(&self, tree: &Tree<'a>, index: usize, text: &ScanText<'a>) -> Option<&'a str> {
         let node = &tree.nodes[index];
         let is_logical = node.kind == Some(Kind::Relation);
-        let jdbc = after(text.head, "JDBCRelation").or_else(|| after(text.tail, "JDBCRelation").filter(|_| is_logical));
-        if let Some(relation) = jdbc {
-            // A query in brackets is no table.
-            return bracketed(relation)
-                .ok()
-                .map(|(_, name)| name)
-                .filter(|name| !name.starts_with('('))
-                .map(|name| self.dotted_name(name));
+        let in_tail = || connectors::jdbc_relation(text.tail).filter(|_| is_logical);
+        if let Some(relation) = connectors::jdbc_relation(text.head).or_else(in_tail) {
+            return (!connectors::is_jdbc_query(relation)).then(|| self.dotted_name(relation));
         }
         let last_word = |text: &'a str| text.split_whitespace().next_back().filter(|word| is_dotted_name(word));
         let named = last_word(text.head).map(|name| self.dotted_name(name));
@@ -247,6 +314,19 @@ impl<'a> Sources<'a> {
             .filter_map(|list| list.split([',', ']']).next())
             .find(|path| path.starts_with(start) && !path.ends_with("..."))
     }
+}
+
+/// Tells the rows of scans apart, and is the same for a scan and the relation that it was planned from.
+pub(super) fn row_key(columns: &List<Printed>) -> (Option<u64>, usize) {
+    let omitted = if let Omitted::Count(count) = columns.omitted { count } else { 0 };
+    (columns.items.first().and_then(|column| column.id), columns.items.len() + omitted)
+}
+
+/// The one name among `names` that is `name` with a catalog in front.
+pub(super) fn with_catalog<'n>(name: &str, names: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    let mut longer =
+        names.filter(|other| other.split_once('.').is_some_and(|(_, rest)| rest.eq_ignore_ascii_case(name)));
+    longer.next().filter(|first| longer.all(|other| other == *first))
 }
 
 /// The dataset of a path that is cut within its partition folders or file name.

@@ -1,14 +1,16 @@
 //! Commands that store rows.
 
-use super::Kind;
 use super::lowering::Lowering;
 use super::row::Row;
-use super::syntax::{after, arguments, bracketed, find_attributes, from, more_fields};
+use super::sources::with_catalog;
+use super::syntax::{after, arguments, find_attributes, from, more_fields};
+use super::{Kind, connectors};
+use crate::catalog::dataset_of;
 use crate::plan::{Dataset, Gap, GapCode, Operator, Partition, Relation, Write, WriteMode, dataset_path};
 
 /// What a command's arguments say.
-struct Command<'a> {
-    write: Write<'a>,
+pub(super) struct Command<'a> {
+    pub write: Write<'a>,
     /// The list of the target's column names, without its brackets.
     names: Option<&'a str>,
     /// Whether the target's columns take the query's names, as those of a new table do.
@@ -24,7 +26,8 @@ impl<'a> Command<'a> {
 impl<'a> Lowering<'_, 'a> {
     /// Any write command. Its columns pair with its query's by position.
     pub fn write(&mut self, kind: Kind) -> Row<'a> {
-        let input = self.input();
+        let runs_query_itself = self.label.ends_with("V1") || self.label.ends_with("AsSelect");
+        let mut input = if runs_query_itself && !self.has_input() { self.unprinted_query() } else { self.input() };
         // `Execute X` may only wrap the logical command `X`, which has the arguments.
         if self.plan.roots.contains(&input.node) {
             return input;
@@ -37,11 +40,18 @@ impl<'a> Lowering<'_, 'a> {
             Kind::WriteSource => self.write_source(text),
             Kind::CreateTable => self.create_table(text),
             Kind::CreateView => self.create_view(text),
-            Kind::CreateV2 => self.write_v2(text, WriteMode::Create),
+            Kind::CreateV2 => self.create_v2(text),
+            Kind::WriteRelation => self.write_relation(text),
             Kind::OverwriteV2 => self.write_v2(text, WriteMode::Overwrite),
             _ => self.write_v2(text, WriteMode::Insert),
         };
         let Command { mut write, names, names_follow_query } = command;
+        if self.label.contains("Hoodie") || text.starts_with("org.apache.hudi.") {
+            input.attributes = self.plan.list(&self.without_metadata(input.attributes));
+        }
+        if write.mode == WriteMode::Delete {
+            return self.add_change(write, input);
+        }
         write.names = target_names(names, input, names_follow_query);
         let known: Vec<&str> = write.names.iter().map_while(|name| *name).collect();
         let values =
@@ -59,12 +69,12 @@ impl<'a> Lowering<'_, 'a> {
         written
     }
 
-    fn target(&self, table: Option<&'a str>) -> Relation<'a> {
+    pub fn target(&self, table: Option<&'a str>) -> Relation<'a> {
         let unknown = || self.plan.gap(GapCode::UnknownTarget, &format!("{} names no target", self.label));
         table.map_or_else(|| Relation::Unknown(unknown()), Relation::Table)
     }
 
-    fn write_to_path(&self, path: &'a str, mode: WriteMode, names: Option<&'a str>) -> Command<'a> {
+    pub fn write_to_path(&self, path: &'a str, mode: WriteMode, names: Option<&'a str>) -> Command<'a> {
         let mut command = Command::new(Relation::Path(self.plan.masked(dataset_path(path))), mode, names);
         command.write.dataset = Some(Dataset::at(path));
         command
@@ -109,14 +119,35 @@ impl<'a> Lowering<'_, 'a> {
     fn write_source(&self, text: &'a str) -> Command<'a> {
         let options = arguments(text).nth(1).map(entries).unwrap_or_default();
         let option = |key: &str| options.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)).map(|(_, value)| *value);
-        let mode = arguments(text).find_map(save_mode).unwrap_or(WriteMode::Insert);
-        let table = option("dbtable").or_else(|| option("table")).or_else(|| option("topic"));
+        let mode = match arguments(text).find_map(save_mode) {
+            _ if option("hoodie.datasource.write.operation") == Some("delete") => WriteMode::Delete,
+            // Kafka appends whatever the mode.
+            Some(mode) if option("topic").is_none() => mode,
+            _ => WriteMode::Insert,
+        };
+        let synced = option("hoodie.datasource.hive_sync.database").zip(option("hoodie.datasource.hive_sync.table"));
+        let table = (option("dbtable").or_else(|| option("table")).map(|table| self.sources.dotted_name(table)))
+            .or_else(|| option("topic"))
+            .or_else(|| synced.map(|(database, table)| self.sources.table_name(&[database, table])));
         match (table, option("path")) {
             (None, Some(path)) => self.write_to_path(path, mode, None),
-            (Some(table), _) => Command::new(Relation::Table(self.sources.dotted_name(table)), mode, None),
+            (Some(table), _) => {
+                let mut command = Command::new(Relation::Table(table), mode, None);
+                command.write.dataset = dataset_of(option);
+                command
+            }
             // `InsertIntoDataSourceCommand` holds the relation that it writes.
             (None, None) => self.write_v2(text, mode),
         }
+    }
+
+    /// Hudi's `Relation db.t[a#1,dt#2] parquet, [dt=Some(1)], true`, where the last says whether it overwrites.
+    fn write_relation(&self, text: &'a str) -> Command<'a> {
+        let mode = if text.trim_end().ends_with(", true") { WriteMode::Overwrite } else { WriteMode::Insert };
+        let mut command = self.write_v2(text, mode);
+        let partitions = arguments(text).find(|part| part.starts_with('['));
+        command.write.partitions = partitions.map(static_partitions).unwrap_or_default();
+        command
     }
 
     /// `` `db`.`t`, ErrorIfExists, [a, b] ``, or `[Database: db, TableName: t]` for Hive's.
@@ -143,24 +174,75 @@ impl<'a> Lowering<'_, 'a> {
         Command { names_follow_query: names.is_none(), ..command }
     }
 
-    /// The writes of DataSource V2, which name their target in a way of each connector's own, or not at all.
-    fn write_v2(&self, text: &'a str, mode: WriteMode) -> Command<'a> {
-        let vocabulary = self.plan.vocabulary();
-        if let Some(sink) = vocabulary.words("endpoint-sinks").find(|sink| text.contains(sink)) {
-            return Command::new(Relation::Endpoint(sink), mode, None);
-        }
-        let is_name = |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "._`-".contains(c));
-        // `IcebergWrite(table=db.t, …)`, `RelationV2[a#1] db.t`, and `SomeCatalog@1a2b, db.t`.
-        let labelled = after(text, "(table=").and_then(|rest| rest.split([',', ')']).next());
-        let relation = find_attributes(text).filter(|_| text.starts_with("Relation")).and_then(|(head, _, tail)| {
-            let jdbc = after(tail, "JDBCRelation").and_then(|relation| Some(bracketed(relation).ok()?.1));
-            jdbc.or(head.split(' ').nth(1).filter(is_name)).or(tail.split([' ', ',']).nth(1))
-        });
+    /// `SomeCatalog@1a2b, db.t, …`, which in a logical plan is the inner tree `ResolvedIdentifier`.
+    fn create_v2(&self, text: &'a str) -> Command<'a> {
+        let node = &self.tree.nodes[self.index];
+        let mut inner = node.inner.iter().chain(&node.children);
+        let identifier = inner.find(|&&inner| self.tree.nodes[inner].kind == Some(Kind::Identifier));
+        let text = identifier.map_or(text, |&identifier| self.tree.arguments(identifier));
         let mut parts = arguments(text).skip_while(|part| !part.contains('@'));
-        let created = parts.nth(1).filter(|_| mode == WriteMode::Create);
-        let table = labelled.or(relation).or(created).filter(is_name).map(|name| self.sources.dotted_name(name));
-        Command::new(self.target(table), mode, None)
+        let (Some(catalog), Some(name)) = (parts.next(), parts.next().filter(|name| is_name(name))) else {
+            return self.write_v2(text, WriteMode::Create);
+        };
+        let class = catalog.split('@').next().and_then(|class| class.rsplit('.').next()).unwrap_or_default();
+        // An event log has the catalog's name in its settings.
+        if !self.plan.vocabulary().lists("named-catalogs", class) || self.sources.is_of_event_log() {
+            return self.write_named(name, WriteMode::Create);
+        }
+        let message = format!("the plan does not say which catalog {name} is in");
+        let remedy = self.plan.vocabulary().remedy("catalog");
+        let unknown = || Relation::Unknown(self.plan.gap_with_remedy(GapCode::UnknownTarget, &message, remedy));
+        Command::new(self.declared_in_catalog(name).map_or_else(unknown, Relation::Table), WriteMode::Create, None)
     }
+
+    /// The one table of the DDL that is `name` in some catalog.
+    fn declared_in_catalog(&self, name: &str) -> Option<&'a str> {
+        with_catalog(name, self.catalog.tables().map(|table| table.name.as_str()))
+    }
+
+    /// The writes of DataSource V2, which name their target in a way of each connector's own, or not at all.
+    pub fn write_v2(&self, text: &'a str, mode: WriteMode) -> Command<'a> {
+        if let Some(path) = connectors::delta_path(text) {
+            let mut command = self.write_to_path(path, mode, None);
+            if let Some(table) = text.contains("CatalogTable(").then(|| self.sources.catalog_table(text)).flatten() {
+                command.write.target = Relation::Table(table);
+            }
+            return command;
+        }
+        // `RelationV2[a#1] db.t`, `Relation db.t[a#1]` and `IcebergWrite(table=db.t, …)`.
+        let relation = find_attributes(text).filter(|_| text.starts_with("Relation")).and_then(|(head, _, tail)| {
+            let in_head = head.split(' ').nth(1).filter(|name| is_name(name));
+            connectors::jdbc_relation(tail).or(in_head).or(tail.split([' ', ',']).nth(1))
+        });
+        let jdbc =
+            || text.strip_prefix("JDBCTable(")?.split(',').next().map(|it| self.declared_in_catalog(it).unwrap_or(it));
+        let name = connectors::iceberg_table(text).or(relation).or_else(jdbc).filter(|name| is_name(name));
+        let sink = self.plan.vocabulary().words("endpoint-sinks").find(|sink| text.contains(sink));
+        match (name, sink) {
+            (Some(name), _) if sink.is_none() || name.contains(['.', '/']) => self.write_named(name, mode),
+            (_, Some(sink)) => Command::new(Relation::Endpoint(sink), mode, None),
+            _ if text.contains("KafkaStreamingWrite") => {
+                let remedy = self.plan.vocabulary().remedy("sink-topic");
+                let gap =
+                    self.plan.gap_with_remedy(GapCode::UnknownTarget, "the write to Kafka names no topic", remedy);
+                Command::new(Relation::Unknown(gap), mode, None)
+            }
+            _ => Command::new(self.target(None), mode, None),
+        }
+    }
+
+    /// A write into the table called `name`, which may be a path.
+    pub fn write_named(&self, name: &'a str, mode: WriteMode) -> Command<'a> {
+        match connectors::path_in_name(name) {
+            Some(path) => self.write_to_path(path, mode, None),
+            None => Command::new(Relation::Table(self.sources.dotted_name(name)), mode, None),
+        }
+    }
+}
+
+fn is_name(word: &str) -> bool {
+    connectors::path_in_name(word).is_some_and(|path| !path.contains(' '))
+        || (!word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "._`-".contains(c)))
 }
 
 /// The target's name for each column of `row`, from the printed list `names` and the query's own.
