@@ -125,8 +125,9 @@ fn line_breaks_that_beeline_dropped_are_put_back() {
     let mut faults = Vec::new();
     for file in Case::all_of("spark").iter().flat_map(Case::plain_plans) {
         let plan = read(&file);
-        // A table's description, a cached plan and generated code have lines that nothing marks.
-        if plan.contains("CatalogTable(") || plan.contains("CachedRDDBuilder") || file.ends_with("plan.codegen.txt") {
+        // A table's description, a cached plan, a connector's scan and generated code have lines that nothing marks.
+        let unmarked = ["CatalogTable(", "CachedRDDBuilder", "filters=", "JDBC"];
+        if unmarked.iter().any(|text| plan.contains(text)) || file.ends_with("plan.codegen.txt") {
             continue;
         }
         let cell = format!("plan\n\0{}\0\n", plan.replace('\n', ""));

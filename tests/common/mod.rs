@@ -128,7 +128,9 @@ pub fn unplan_with(environment: &[(&str, &str)], args: &[&str], stdin: &str) -> 
 }
 
 pub fn read(path: impl AsRef<Path>) -> String {
-    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()))
+    let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));
+    let is_packed = path.as_ref().extension().is_some_and(|extension| extension == "zst");
+    String::from_utf8(if is_packed { zstd::decode_all(&bytes[..]).unwrap() } else { bytes }).unwrap()
 }
 
 /// The files that match `pattern`, in order.

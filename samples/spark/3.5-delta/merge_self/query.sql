@@ -1,0 +1,2 @@
+MERGE INTO mart.balances_mor t USING mart.balances_mor s ON t.id = s.id + 1
+WHEN MATCHED THEN UPDATE SET amt = s.amt;

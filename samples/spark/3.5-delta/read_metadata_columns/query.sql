@@ -1,0 +1,1 @@
+SELECT id, _metadata.file_name AS file FROM shop.orders;

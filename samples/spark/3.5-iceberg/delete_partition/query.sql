@@ -1,0 +1,1 @@
+DELETE FROM lake.mart.balances_cow WHERE region = 'US';

@@ -1,0 +1,1 @@
+SELECT id, _file AS file FROM lake.shop.orders WHERE _pos < 2;

@@ -1,0 +1,1 @@
+SELECT max(amt) AS top, min(fee) AS least FROM lake.shop.orders;

@@ -1,0 +1,1 @@
+ALTER TABLE lake.shop.orders CREATE TAG audited;

@@ -1,0 +1,1 @@
+INSERT INTO mart.pipeline SELECT id, amount / 2 FROM crm.APP.DEALS WHERE stage > 1;

@@ -1,0 +1,1 @@
+DELETE FROM mart.balances_cow WHERE id % 4 = 1;

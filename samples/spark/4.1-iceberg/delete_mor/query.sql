@@ -1,0 +1,1 @@
+DELETE FROM lake.mart.balances_mor WHERE id % 4 = 1;

@@ -1,0 +1,1 @@
+INSERT INTO crm.APP.OWNERS SELECT id, 1, worth * 2 FROM mart.pipeline;

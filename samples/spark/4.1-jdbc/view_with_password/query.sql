@@ -1,0 +1,1 @@
+INSERT INTO mart.pipeline SELECT id, amount FROM deals WHERE stage = 2;
