@@ -48,7 +48,8 @@ fn a_field_of_the_topic_reaches_the_dashboard() {
     assert_is_the_pipeline(&ingested(Graph::new()));
 }
 
-/// Each fixture is the pipeline, as the first version with that format stored it. None is ever made again.
+/// Each fixture is the pipeline, a retired variant and an OpenLineage run with a gap, as the first version with that
+/// format stored them. None is ever made again.
 #[test]
 fn the_store_of_each_format_opens_whole() {
     for format in 1..=unplan::graph::FORMAT {
@@ -56,6 +57,11 @@ fn the_store_of_each_format_opens_whole() {
         let packed = std::fs::read(format!("tests/graph/format-{format}.db.zst")).unwrap();
         graph.folder.file("graph.db", zstd::decode_all(&packed[..]).unwrap());
         assert_is_the_pipeline(&graph);
+        assert_eq!(graph.reached(&["trace", "old.copy.v"]), ["old.source.y 1"]);
+        assert_eq!(graph.reached(&["trace", "old.copy.v", "--at", "2026-01-01"]), ["old.source.x 1"]);
+        assert_eq!(graph.json(&["report", "gaps"])[0]["code"], "hidden-expression");
+        let events = "samples/claims/spark/3.5/daily_revenue/openlineage.jsonl";
+        assert!(graph.run(&["ingest", events]).stderr.contains(" and 0 runs"));
         let graph = ingested(graph);
         assert_is_the_pipeline(&graph);
         assert_eq!(graph.json(&["trace", "ads.daily_revenue.revenue"])[0]["runs"], 2, "a replay must add no run");
