@@ -32,17 +32,19 @@ def cypher(url: str, statement: str) -> Any:
 
 
 def compare(url: str, db: Path) -> int:
-    def folded(table: str, column: str | None) -> tuple[str, str | None]:
-        # `impact` has one line for all the columns of a query or a consumer.
-        return table, column.lower() if column and table in tables else None
-
     tables = {row[0] for row in cypher(url, "MATCH (t:Table {kind: 'table'}) RETURN t.table")}
-    starts = [row for row in cypher(url, REACHED.format("FLOWS_TO|DECIDES|MAY_AFFECT|FEEDS")) if row[0] in tables]
-    for table, column, reached in starts:
-        impact = lines(unplan("impact", f"{table}.`{column}`", "--db", db, "--format", "jsonl"))
-        wanted = {folded(line["table"], line["column"]) for line in impact}
-        expect(f"{table}.{column}", {folded(*place) for place in reached if place[0]}, wanted)
-    return len(starts)
+    compared = 0
+    for kinds, flags in (("FLOWS_TO", ["--direct"]), ("FLOWS_TO|DECIDES|MAY_AFFECT|FEEDS", [])):
+        for table, column, reached in (row for row in cypher(url, REACHED.format(kinds)) if row[0] in tables):
+            name = f"{table}.`{column}`"
+            impact = lines(unplan("impact", name, "--db", db, "--format", "jsonl", *flags))
+            expect(f"tables from {name}", {it[0] for it in reached if it[0]}, {line["table"] for line in impact})
+            # A line without a column lists those that may be reached, and those of a query.
+            columns = [(line["table"], it) for line in impact for it in (line["column"], *line.get("columns", []))]
+            found, wanted = ({(it[0], it[1].lower()) for it in places if it[1]} for places in (reached, columns))
+            expect(f"columns from {name}", found, wanted)
+            compared += 1
+    return compared
 
 
 def main(classpath: str, folder: Path) -> None:
@@ -79,7 +81,7 @@ def main(classpath: str, folder: Path) -> None:
     server = [*java, "org.neo4j.server.CommunityEntryPoint", f"--home-dir={home}", f"--config-dir={home / 'conf'}"]
     with running(server, port, folder / "log") as url:
         version = cypher(url, "CALL dbms.components() YIELD versions RETURN versions[0]")[0][0]
-        print(f"Neo4j {version}, bulk import: Cypher equals impact for {compare(url, db)} columns")
+        print(f"Neo4j {version}, bulk import: Cypher equals impact for {compare(url, db)} traversals")
         imported = {tuple(row) for row in cypher(url, EVERYTHING)}
 
         load = ["export", "--db", str(db), "--to", "neo4j", "--neo4j-database", "neo4j", "--url", url]

@@ -31,9 +31,10 @@ def lines(text: str) -> list[Any]:
 
 def sample_inputs(pattern: str = "plan.*") -> Iterator[list[str | Path]]:
     """The arguments that read the samples of each engine version with their DDL, and then those for the event logs."""
-    for schema in sorted(ROOT.glob("samples/*/*/schema.sql")):
-        if plans := sorted(schema.parent.glob(f"*/{pattern}")):
-            yield [*plans, "--schema", schema]
+    for version in sorted(ROOT.glob("samples/*/*/")):
+        if plans := sorted(version.glob(f"*/{pattern}")):
+            schemas = (folder / "schema.sql" for folder in (version, version.parent))
+            yield [*plans, "--schema", next(schema for schema in schemas if schema.exists())]
     yield [*sorted(ROOT.glob("samples/eventlogs/*/*.zstd"))]
 
 

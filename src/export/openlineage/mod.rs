@@ -58,7 +58,7 @@ impl Emitter {
         let id = match (&run.stream, run.application.as_ref().and(run.execution)) {
             (Some(stream), _) => stable_id(&(application, &stream.id, lineage_id(record))),
             (None, Some(execution)) => stable_id(&(application, execution, &name)),
-            (None, None) => stable_id(&(application, run.start, lineage_id(record), wording(record))),
+            (None, None) => stable_id(&(application, run.start, content(record))),
         };
         let parent = json!({"run": {"runId": stable_id(&application)}, "job": {"namespace": namespace, "name": job}});
         let processing_engine = json!({
@@ -125,11 +125,17 @@ fn statement_name(record: &Record, job: &str) -> String {
     }
 }
 
-/// What tells apart two statements that have the same edges.
-fn wording(record: &Record) -> Vec<&String> {
-    let conditions = record.outputs.iter().flat_map(|output| &output.indirect).map(|indirect| &indirect.condition);
-    let partitions = record.outputs.iter().flat_map(|output| output.partitions.values());
-    record.columns().map(|column| &column.transform_expr).chain(conditions).chain(partitions).collect()
+/// All that the record says of lineage, without the places in its input.
+fn content(record: &Record) -> impl serde::Serialize {
+    let mut outputs = record.outputs.clone();
+    for output in &mut outputs {
+        output.gaps.iter_mut().for_each(|gap| gap.line = 0);
+        for column in &mut output.columns {
+            (column.line, column.excerpt) = (0, None);
+            column.gaps.iter_mut().for_each(|gap| gap.line = 0);
+        }
+    }
+    (record.engine, &record.inputs, outputs)
 }
 
 /// One task for each column, and one for the rows of each output.
