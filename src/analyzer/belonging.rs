@@ -1,7 +1,7 @@
 //! Whether a statement's text is that of a plan. Another statement's would fill the plan with wrong edges.
 
-use crate::lineage::{Column, Output, OutputKind, Record, Source, TransformType};
-use crate::plan::Evidence;
+use crate::lineage::{Column, IndirectRole, Output, OutputKind, Record, Source, TransformType};
+use crate::plan::{Evidence, Relation, Statement};
 use crate::verify::{Dataset, Tables, could_be_erased};
 
 /// Gives the tables of `written` the names that `planned` has for them, such as a catalog in front or a path.
@@ -27,8 +27,50 @@ pub(super) fn align_names(written: &mut Record, planned: &Record) {
     }
 }
 
-/// Why `written` cannot be the statement of the plan `planned`.
-pub(super) fn misfit(planned: &Record, written: &Record) -> Option<String> {
+/// Why `written`, read from `text`, cannot be the statement of the plan `planned`.
+pub(super) fn misfit(planned: &Record, written: &Record, text: &str) -> Option<String> {
+    shape_misfit(planned, written).or_else(|| unnamed_column(planned, written, text))
+}
+
+/// An optimiser drops columns and invents none. This also holds where the plan hides what it computes.
+fn unnamed_column(planned: &Record, written: &Record, text: &str) -> Option<String> {
+    let text = text.to_lowercase();
+    let is_unread = |table: &str, column: &str| {
+        let mut unread = written
+            .inputs
+            .iter()
+            .filter(|input| input.table == table)
+            .flat_map(|input| input.pruned_columns.iter().flatten());
+        unread.any(|name| name.eq_ignore_ascii_case(column)) && !text.contains(&column.to_lowercase())
+    };
+    let conditions = planned.outputs.iter().flat_map(|output| &output.indirect);
+    let conditions = conditions.filter(|it| matches!(it.role, IndirectRole::Filter | IndirectRole::Join));
+    let sources =
+        planned.columns().flat_map(|column| &column.source_columns).filter(|it| it.evidence != Evidence::Inferred);
+    let mut used = conditions
+        .filter(|it| it.evidence != Evidence::Inferred)
+        .map(|it| (&it.source_table, &it.source_column))
+        .chain(sources.map(|it| (&it.source_table, &it.source_column)));
+    let (table, column) = used.find(|(table, column)| is_unread(table, column))?;
+    Some(format!("the plan uses {table}.{column}, and the SQL does not"))
+}
+
+/// Why the Hive plan of `statement` cannot be that of SQL with these `aliases`.
+pub(super) fn unknown_alias(statement: &Statement, aliases: &[(&str, &str)]) -> Option<String> {
+    let plan = &statement.plan;
+    plan.node_ids().find_map(|node| match plan.scan(node)?.relation {
+        Relation::Candidates { alias, .. }
+            if !alias.is_empty()
+                && alias.chars().all(|c| c.is_alphanumeric() || c == '_')
+                && !aliases.iter().any(|known| known.0.eq_ignore_ascii_case(alias)) =>
+        {
+            Some(format!("the plan scans {alias}, and the SQL has no table of that name or alias"))
+        }
+        _ => None,
+    })
+}
+
+fn shape_misfit(planned: &Record, written: &Record) -> Option<String> {
     let reads = |record: &Record, table: &str| record.inputs.iter().any(|input| input.table == table);
     // What the SQL names without DDL may be a view, and what it could not resolve may be anything.
     let may_read_more = written.outputs.iter().any(|output| !output.gaps.is_empty())

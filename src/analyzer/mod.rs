@@ -142,7 +142,14 @@ impl Analyzer {
             hive::read(text, grammar, Context { aliases, ..context })
         };
         if let Some(sql) = &self.sql {
-            return with_aliases(sql);
+            let statements = with_aliases(sql)?;
+            let script = self.script(sql, Some(Engine::Hive), context.arena, &[])?;
+            let is_readable = script.errors.is_empty() && !script.statements.is_empty();
+            let misfit = match &statements[..] {
+                [statement] if is_readable => belonging::unknown_alias(statement, &script.aliases),
+                _ => None,
+            };
+            return misfit.map_or(Ok(statements), |reason| Err(written::refusal(&reason)));
         }
         let statements = hive::read(text, grammar, context)?;
         let carried: Option<Vec<&str>> = statements.iter().map(|statement| statement.sql).collect();

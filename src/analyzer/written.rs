@@ -93,9 +93,9 @@ impl Analyzer {
             let script = self.script_for(text, record)?;
             unreadable = unreadable.or(script.errors.into_iter().next());
             let (fitting, misfits): (Vec<_>, Vec<_>) =
-                script.records.into_iter().partition(|other| misfit(record, other).is_none());
+                script.records.into_iter().partition(|other| misfit(record, other, text).is_none());
             // The last of a script is most likely the one that was explained.
-            reason = misfits.last().and_then(|other| misfit(record, other)).or(reason);
+            reason = misfits.last().and_then(|other| misfit(record, other, text)).or(reason);
             written.push(only_version(fitting));
         }
         if records.is_empty() || written.iter().any(Option::is_some) {
@@ -139,7 +139,7 @@ impl Analyzer {
                 }
             }
         }
-        if misfit(record, &written).is_none() {
+        if misfit(record, &written, text).is_none() {
             fill(record, written);
         }
     }
@@ -183,7 +183,7 @@ impl Analyzer {
     }
 }
 
-fn refusal(reason: &str) -> Error {
+pub(super) fn refusal(reason: &str) -> Error {
     Error::new(format!("the SQL does not belong to this plan: {reason}"))
         .with_help("Pass the statement that was explained, and the DDL of the views that it reads.")
 }
