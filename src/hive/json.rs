@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 400;
 /// Reads the document that `text` starts with, on line `first_line` of the input.
 pub(super) fn parse<'a>(text: &'a str, first_line: u32, arena: &'a Bump) -> Result<Entry<'a>, Error> {
     let mut writer = Writer { arena, lines: Builder::new(arena, first_line), unread: text, line: first_line };
-    let mut json = serde_json::Deserializer::from_str(text);
+    let mut json = serde_json::Deserializer::from_str(text.trim_end());
     json.disable_recursion_limit();
     match (Member { writer: &mut writer, key: None, indent: 0, depth: 0 }).deserialize(&mut json) {
         Ok(_) => Ok(writer.lines.finish()),

@@ -11,6 +11,7 @@ mod described;
 mod doubt;
 mod files;
 mod graph;
+mod hash_tables;
 mod joins;
 mod json;
 mod layout;
@@ -117,7 +118,7 @@ pub fn read<'a>(text: &'a str, grammar: &'a Grammar<Kind>, context: Context<'a>)
     if sections.is_empty() {
         return Err(Error::new("the Hive plan does not start at the beginning of a line"));
     }
-    let mut statements = Vec::new();
+    let (mut statements, known) = (Vec::new(), Default::default());
     for section in &sections {
         // Beside a single plan, the output of EXPLAIN DEPENDENCY may come after it too.
         let around = if sections.len() == 1 { text } else { section.before };
@@ -132,7 +133,7 @@ pub fn read<'a>(text: &'a str, grammar: &'a Grammar<Kind>, context: Context<'a>)
         {
             preamble.add_optimised_sql(sql, context.arena);
         }
-        let binder = Binder { context, preamble: &preamble, vocabulary: &grammar.vocabulary };
+        let binder = Binder { context, preamble: &preamble, vocabulary: &grammar.vocabulary, known: &known };
         let mut plan = Plan::new(context.arena, &grammar.vocabulary);
         plan.line = section.line;
         let form = match (section.layout, outline) {

@@ -243,7 +243,7 @@ impl<'a> Lowerer<'_, 'a> {
         let serves = |step: &Step| {
             matches!(step.kind, Kind::Window | Kind::ReduceSink)
                 || step.attribute("Dp Sort State").is_some()
-                || step.changes_rows()
+                || (step.attribute("Write Type").is_some() && steps.iter().any(Step::changes_rows))
         };
         let uses = self.survey.uses.of(shuffle);
         let only_forwards = |reader: &Step| reader.children.iter().any(|&child| serves(&steps[child]));

@@ -3,6 +3,7 @@
 //! The first of these that names a table with the columns that the scan reads gives the candidates: the plan itself,
 //! the statement's SQL, `EXPLAIN DEPENDENCY`, and the DDL.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -101,6 +102,8 @@ pub(super) struct Binder<'b, 'a> {
     pub context: Context<'a>,
     pub preamble: &'b Preamble<'a>,
     pub vocabulary: &'a Vocabulary,
+    /// The tables of the DDL that have been looked at.
+    pub known: &'b RefCell<FxHashMap<&'a str, Candidate<'a>>>,
 }
 
 impl<'a> Binder<'_, 'a> {
@@ -145,7 +148,7 @@ impl<'a> Binder<'_, 'a> {
         bindings
     }
 
-    fn needs<'g>(&self, graph: &'g Graph<'a>, uses: &UseIndex<'_, 'a>, scan: StepId) -> Needs<'g, 'a> {
+    pub fn needs<'g>(&self, graph: &'g Graph<'a>, uses: &UseIndex<'_, 'a>, scan: StepId) -> Needs<'g, 'a> {
         let uses = uses.of(scan);
         let mut columns: Vec<_> = uses.columns.iter().map(|(&name, &data_type)| (name, data_type)).collect();
         let listed = graph.steps[scan]
@@ -255,65 +258,6 @@ impl<'a> Binder<'_, 'a> {
         Binding { alias: "the small table of the bucket join", candidates, evidence: Evidence::Schema }
     }
 
-    /// A job describes the unpartitioned tables of its hash tables, but does not say which alias each has.
-    fn bind_hash_tables(
-        &self,
-        graph: &Graph<'a>,
-        uses: &UseIndex<'_, 'a>,
-        unaliased: &[StepId],
-        bindings: &mut FxHashMap<StepId, Binding<'a>>,
-    ) {
-        let local: Vec<StepId> =
-            unaliased.iter().copied().filter(|scan| graph.local_aliases.contains_key(scan)).collect();
-        for scans in local.chunk_by(|&one, &other| graph.stage_of(one) == graph.stage_of(other)) {
-            let Some(job) = graph.stages.all[graph.stage_of(scans[0])].children.first() else { continue };
-            let Some(work) = graph.stages.all[*job].work else { continue };
-            let tables = described::tables_in(work).into_iter().map(|(name, table)| described_candidate(name, table));
-            let is_aliased = |table: &Candidate| {
-                let mut others = bindings.iter().filter(|(scan, _)| {
-                    !scans.contains(scan) && [*job, graph.stage_of(scans[0])].contains(&graph.stage_of(**scan))
-                });
-                others.any(|(_, binding)| binding.only().is_some_and(|only| only.name == table.name))
-            };
-            let (aliased, mut tables): (Vec<_>, Vec<_>) = tables.partition(is_aliased);
-            let unread: Vec<&str> = tables.iter().map(|table| table.name).collect();
-            if unread.is_empty() {
-                continue;
-            }
-            if unread.len() < scans.len() {
-                tables.extend(aliased);
-            }
-            let fitting = |&scan: &StepId| {
-                let (needs, binding) = (self.needs(graph, uses, scan), &bindings[&scan]);
-                let mut fitting = tables.clone();
-                fitting.retain(|table| self.fits(&table.table.columns, &needs, true));
-                let is_bound = |table: &Candidate| match binding.only() {
-                    Some(only) => {
-                        table.name.strip_prefix("default.").unwrap_or(table.name).eq_ignore_ascii_case(only.name)
-                            || table.name == only.name
-                    }
-                    None => table.name.rsplit('.').next() == Some(binding.alias),
-                };
-                if fitting.iter().any(is_bound) {
-                    fitting.retain(is_bound);
-                }
-                fitting
-            };
-            let mut found: Vec<Vec<Candidate>> = scans.iter().map(fitting).collect();
-            for name in unread {
-                let mut readers = found.iter_mut().filter(|tables| tables.iter().any(|table| table.name == name));
-                if let (Some(reader), None) = (readers.next(), readers.next()) {
-                    reader.retain(|table| table.name == name);
-                }
-            }
-            for (scan, candidates) in scans.iter().zip(found).filter(|(_, candidates)| !candidates.is_empty()) {
-                bindings
-                    .entry(*scan)
-                    .and_modify(|binding| (binding.candidates, binding.evidence) = (candidates, Evidence::Plan));
-            }
-        }
-    }
-
     /// The tables of the DDL that have what `needs` lists.
     fn by_columns(&self, needs: &Needs<'_, 'a>) -> Vec<Candidate<'a>> {
         let has = |table: &Table, name: &str| table.columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
@@ -364,6 +308,10 @@ impl<'a> Binder<'_, 'a> {
 
     /// The table called `name`, with the columns that the DDL gives it.
     pub fn declared(&self, name: &'a str) -> Candidate<'a> {
+        self.known.borrow_mut().entry(name).or_insert_with(|| self.look_up(name)).clone()
+    }
+
+    fn look_up(&self, name: &'a str) -> Candidate<'a> {
         let lower = |name: &'a str| match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
             true => self.context.arena.alloc_str(&name.to_ascii_lowercase()),
             false => name,
@@ -377,7 +325,7 @@ impl<'a> Binder<'_, 'a> {
         }
     }
 
-    fn fits(&self, columns: &Columns, needs: &Needs<'_, 'a>, with_types: bool) -> bool {
+    pub fn fits(&self, columns: &Columns, needs: &Needs<'_, 'a>, with_types: bool) -> bool {
         let has = |name: &str, data_type: &str| match columns.get(name) {
             Some(declared) => !with_types || types_agree(declared, data_type),
             None => is_generated(self.vocabulary, name),
@@ -394,6 +342,6 @@ impl<'a> Binder<'_, 'a> {
     }
 }
 
-fn described_candidate<'a>(name: &'a str, table: Described<'a>) -> Candidate<'a> {
+pub(super) fn described_candidate<'a>(name: &'a str, table: Described<'a>) -> Candidate<'a> {
     Candidate { name, table: Rc::new(table), evidence: Evidence::Plan }
 }

@@ -14,6 +14,7 @@
 use indexmap::IndexMap;
 
 use super::tables::{Binder, Binding, Needs, holds_literals, is_generated};
+use crate::catalog::Table;
 use crate::plan::{Evidence, ExprId, Field, GapCode, NodeId, Op, Operator, Plan, Relation, Scan, Write, WriteMode};
 
 pub(super) fn lower<'a>(text: &'a str, first_line: u32, binder: &Binder<'_, 'a>, plan: &mut Plan<'a>) {
@@ -61,13 +62,33 @@ pub(super) fn lower<'a>(text: &'a str, first_line: u32, binder: &Binder<'_, 'a>,
         };
         let mode = if created.is_some() { WriteMode::Create } else { WriteMode::Insert };
         let operator = match table {
-            Some(table) => Operator::Write(Box::new(Write::to(Relation::Table(table), mode))),
+            Some(table) => {
+                let names = binder
+                    .context
+                    .catalog
+                    .table(table)
+                    .zip(width)
+                    .and_then(|(table, width)| written_names(table, width));
+                Operator::Write(Box::new(Write {
+                    names: names.unwrap_or_default(),
+                    ..Write::to(Relation::Table(table), mode)
+                }))
+            }
             None if lines.iter().any(|line| line.starts_with("Fetch Operator")) => Operator::Query(Vec::new()),
             None => Operator::Write(Box::new(Write::to(Relation::Unknown(gap), mode))),
         };
         let root = plan.add(operator, "File Output Operator", &[hidden], &row);
         plan.roots.push(root);
     }
+}
+
+/// The names of a row of `width` columns. Static partitions are not printed, but they precede the dynamic ones.
+fn written_names(table: &Table, width: usize) -> Option<Vec<Option<&str>>> {
+    let mut names: Vec<_> = table.written_columns().map(|column| Some(column.name.as_str())).collect();
+    let data = names.len().checked_sub(table.partitioned_by.len())?;
+    let fixed = names.len().checked_sub(width).filter(|_| width >= data)?;
+    names.drain(data..data + fixed);
+    Some(names)
 }
 
 /// The name in `table:{"name:":"mart.names"}`.

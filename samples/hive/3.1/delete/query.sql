@@ -1,0 +1,1 @@
+DELETE FROM mart.accounts WHERE credit < 0;

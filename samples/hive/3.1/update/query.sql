@@ -1,0 +1,1 @@
+UPDATE mart.accounts SET credit = credit + length(contact) WHERE holder > 1000;
