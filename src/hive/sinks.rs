@@ -312,9 +312,11 @@ fn table_write<'a>(
     write.partitions = load.map(|load| load.fixed.clone()).unwrap_or_default();
     let description = sink.and_then(|sink| sink.entry.child("table"));
     write.dataset = description.and_then(|table| table.lookup("properties", "location")).map(Dataset::at);
+    write.temporary = write.dataset.as_ref().is_some_and(|dataset| dataset.name.contains("/_tmp_space.db/"));
     let described = description.map(described::columns).unwrap_or_default();
     if let Some((_, columns)) = targets.created.as_ref().filter(|created| is_same_table(created.0, table)) {
         write.mode = WriteMode::Create;
+        write.temporary |= targets.creates_temporary;
         write.names = columns.iter().copied().map(Some).collect();
     } else if !described.is_empty() {
         let is_fixed = |name: &str| write.partitions.iter().any(|partition| partition.name == name);

@@ -37,6 +37,7 @@ pub(super) struct Targets<'a> {
     pub created: Option<(&'a str, Vec<&'a str>)>,
     /// The tables whose column statistics are gathered, with their columns.
     pub measured: Vec<(&'a str, Vec<&'a str>)>,
+    pub creates_temporary: bool,
     pub returns_rows: bool,
 }
 
@@ -63,7 +64,10 @@ impl<'a> Targets<'a> {
                 "Stats Work" | "Column Stats Work" => {
                     targets.measured.extend(work.child("Column Stats Desc").and_then(measured))
                 }
-                name if name.starts_with("Create ") => targets.created = work.descendants().find_map(created),
+                name if name.starts_with("Create ") => {
+                    targets.created = work.descendants().find_map(created);
+                    targets.creates_temporary = work.descendants().any(|entry| entry.text() == "isTemporary: true");
+                }
                 _ => {}
             }
         }
