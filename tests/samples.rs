@@ -36,7 +36,7 @@ fn check_case(case: &Case) -> Vec<String> {
         let mut found = expected.wrong_columns(&records);
         let columns = records.iter().flat_map(|record| record.columns()).count();
         let admits_gaps = records.iter().any(|it| !it.is_complete() || it.outputs.iter().any(|it| !it.gaps.is_empty()));
-        is_solved |= columns == expected.column_count() && records.iter().all(unplan::Record::is_complete);
+        is_solved |= columns == expected.column_count() && records.iter().flat_map(|it| it.columns()).all(is_traced);
         if run.code != Some(0) {
             found.push(format!("exit {:?}: {}", run.code, run.stderr.trim_end()));
         } else if columns != expected.column_count() && !admits_gaps {
@@ -56,6 +56,11 @@ fn check_case(case: &Case) -> Vec<String> {
         faults.push(format!("{}: the snapshot differs", case.folder.display()));
     }
     faults
+}
+
+/// Complete, but for a folded column: no form of Hive's tells one from a written literal.
+fn is_traced(column: &unplan::lineage::Column) -> bool {
+    column.gaps.iter().all(|gap| gap.code == unplan::plan::GapCode::FoldedLiteral)
 }
 
 /// Whether some form of `case` is known to hold all its lineage. Connectors, in `3.5-iceberg` and the like, hide some.
