@@ -231,6 +231,24 @@ fn several_plans_in_one_text_are_several_statements() {
 }
 
 #[test]
+fn a_cut_makes_neither_a_folded_column_constant_nor_a_subquery_a_result() {
+    let analyzer = with_ddl();
+    for (case, form) in [
+        ("cross_engine", "exec.txt"),
+        ("folded_filter", "exec.txt"),
+        ("join_anti", "explain.txt"),
+        ("batch_subquery", "explain.txt"),
+        ("batch_partitions", "exec.txt"),
+    ] {
+        let case = format!("2.3/{case}");
+        let (whole, expected) = (text(&case, form), Case::named(&format!("flink/{case}")).expected());
+        for cut in (0..whole.len()).step_by(13) {
+            assert_no_faults(&expected.wrong_columns(&analyzer.lineage(&whole[..cut]).unwrap_or_default()));
+        }
+    }
+}
+
+#[test]
 fn json_that_is_cut_short_is_an_error() {
     let plan = text("1.20/calc", "compiled.json");
     let run = unplan(&["lineage"], &plan[..plan.len() / 2]);

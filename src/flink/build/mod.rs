@@ -26,6 +26,8 @@ pub(super) struct Builder<'a> {
     pub catalog: &'a Catalog,
     /// How often an operator did not fit its inputs. Wiring a graph tries inputs until this stays 0.
     pub misfits: usize,
+    /// Whether a line of the plan is missing or cut.
+    pub is_cut_short: bool,
     /// How many expressions enclose the subquery being lowered.
     pub depth: usize,
     /// The rows that `$cor0.name` can refer to, innermost last, with their variable where the plan names it.
@@ -69,7 +71,19 @@ impl<'a> Builder<'a> {
 
     fn with_plan(plan: Plan<'a>, grammar: &'a Grammar<Kind>, catalog: &'a Catalog) -> Self {
         let (outer_rows, shown, origins, table_columns, event_times) = Default::default();
-        Self { plan, grammar, catalog, misfits: 0, depth: 0, outer_rows, shown, origins, table_columns, event_times }
+        Self {
+            plan,
+            grammar,
+            catalog,
+            misfits: 0,
+            is_cut_short: false,
+            depth: 0,
+            outer_rows,
+            shown,
+            origins,
+            table_columns,
+            event_times,
+        }
     }
 
     pub fn row(&self, node: NodeId) -> &'a [ExprId] {
@@ -172,6 +186,7 @@ impl<'a> Builder<'a> {
 
     /// What stands where the text lacks an operator or has only part of it.
     pub fn cut_short(&mut self, inputs: &[NodeId]) -> NodeId {
+        self.is_cut_short = true;
         let message = "a line of the plan is missing or cut short";
         self.plan.warn(message);
         self.opaque("?", inputs, GapCode::CutShort, message)

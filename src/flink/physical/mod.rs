@@ -10,7 +10,7 @@ use super::Kind;
 use super::build::Builder;
 use super::text::{References, Scope, Tree};
 use crate::calcite::{Printed, split, strip_names};
-use crate::plan::{ExprId, GapCode, NodeId, Op, Operator};
+use crate::plan::{Expr, ExprId, GapCode, Literal, NodeId, Op, Operator};
 
 pub(super) use joins::multi_join_arity;
 
@@ -18,7 +18,21 @@ impl<'a> Builder<'a> {
     /// Lowers a section of `EXPLAIN`.
     pub fn physical_plan(&mut self, tree: &Tree<'a>) {
         let nodes = self.members(tree, &[]);
+        if self.is_cut_short {
+            self.doubt_literals();
+        }
         self.finish(tree, &nodes);
+    }
+
+    /// Any literal may stand for a column that a filter in the missing lines pinned to it.
+    fn doubt_literals(&mut self) {
+        let gap = self.plan.gap(GapCode::CutShort, "a literal may stand for a column that the missing lines filter on");
+        for id in self.plan.expr_ids() {
+            if let op @ Op::Literal(Literal::Text(_) | Literal::Number(_) | Literal::Boolean(_)) = self.plan[id].op {
+                let literal = self.plan.expr(op, &[]);
+                self.plan[id] = Expr { op: Op::Inferred(gap), args: self.plan.list(&[literal]) };
+            }
+        }
     }
 
     /// Makes a result of each root that is no sink.

@@ -63,6 +63,8 @@ struct Reader<'a> {
     tree: Tree<'a>,
     open: Vec<Open<'a>>,
     reusable: FxHashMap<&'a str, usize>,
+    /// Whether an operator was cut. The lines of its subqueries then look like trees of their own.
+    is_past_cut: bool,
 }
 
 impl<'a> Tree<'a> {
@@ -118,7 +120,7 @@ impl<'a> Reader<'a> {
     fn add(&mut self, mut member: Member<'a>, indent: Indent) {
         self.close_to(indent.width);
         match self.open.last_mut() {
-            None => member.lacks_reader = indent.is_branch,
+            None => member.lacks_reader = indent.is_branch || self.is_past_cut,
             Some(parent) if indent.is_branch && indent.width > parent.width + 3 => {
                 let missing = Member { line: member.line, ..Member::default() };
                 parent.awaits_input = false;
@@ -126,6 +128,7 @@ impl<'a> Reader<'a> {
             }
             Some(parent) => parent.awaits_input = indent.promises_more,
         }
+        self.is_past_cut |= !member.printed.whole;
         self.open.push(Open { member, width: indent.width, awaits_input: false });
     }
 
@@ -136,6 +139,9 @@ impl<'a> Reader<'a> {
                 let missing = self.push(Member { line: member.line, readers: 1, ..Member::default() });
                 member.inputs.push(missing);
             }
+            // A bare name that reads nothing is the start of a line that was cut.
+            member.printed.whole &=
+                !(member.printed.attributes.is_empty() && member.inputs.is_empty()) || member.slot.is_some();
             let index = match member.printed.get("reference_id").map(|id| self.reusable.get(id)) {
                 Some(Some(&reused)) => reused,
                 Some(None) => self.push(Member { line: member.line, ..Member::default() }),
