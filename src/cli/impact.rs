@@ -84,7 +84,7 @@ impl ImpactArgs {
         let (failures, unknown) = checks.map(|checks| view.failures(&walk, &checks)).transpose()?.unzip();
         let walk = walk.at_level(self.level);
 
-        let mut notes = caveats(&view, &walk)?;
+        let mut notes = caveats(&view, &walk, bounds)?;
         if let Some([first, rest @ ..]) = unknown.as_deref() {
             let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
             notes.push(format!("The checks of {first}{more} are left out: the store has no one column of that name."));
@@ -110,7 +110,7 @@ impl ImpactArgs {
 }
 
 /// Why the walk may lack something.
-fn caveats(view: &View, walk: &Walk) -> Result<Vec<String>, Error> {
+fn caveats(view: &View, walk: &Walk, bounds: Bounds) -> Result<Vec<String>, Error> {
     let mut notes = Vec::from_iter(walk.truncated.then(|| "There is more beyond the limit.".to_owned()));
     if walk.direction == Direction::Upstream {
         return Ok(notes);
@@ -123,7 +123,10 @@ fn caveats(view: &View, walk: &Walk) -> Result<Vec<String>, Error> {
             table.name
         ));
     }
-    if walk.steps.iter().all(|step| step.parent.is_none()) {
+    let is_empty = walk.steps.iter().all(|step| step.parent.is_none());
+    if is_empty && (bounds.direct_only || bounds.depth == Some(0) || walk.truncated) {
+        notes.push("There may be uses that --direct, --depth or --limit left out.".to_owned());
+    } else if is_empty {
         notes.push(format!("No use was observed. {}", view.coverage()?));
     } else if let count @ 1.. = view.blind_statements()? {
         notes.push(format!(

@@ -54,7 +54,10 @@ impl Store {
             if matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)) {
                 connection = open_in_read_only_folder(path)?;
             }
-            Self::of(connection, false)
+            let store = Self::of(connection, false)?;
+            // A question reads most pages once, and fresh memory costs more than reading one again.
+            store.connection.pragma_update(None, "cache_size", -512)?;
+            Ok(store)
         };
         open().map_err(|error| about(path, error))
     }
@@ -166,6 +169,8 @@ fn format_of(connection: &Connection) -> Result<i64> {
 }
 
 fn migrate(connection: &Connection) -> Result<()> {
+    // A record of a few kilobytes would leave half of a smaller page empty.
+    connection.pragma_update(None, "page_size", 8192)?;
     // A change of journal does not wait for other handles, as when two first ingests start at once.
     let started = std::time::Instant::now();
     while let Err(error) = connection.pragma_update(None, "journal_mode", "wal") {

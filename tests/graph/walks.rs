@@ -51,6 +51,7 @@ fn bounds_cut_the_walk_and_say_so() {
     assert!(
         graph.run(&["impact", "ods.orders.tax", "--limit", "1", "-f", "csv"]).stderr.contains("more beyond the limit")
     );
+    assert!(!graph.run(&["impact", "ods.orders.paid", "--direct"]).stdout.contains("No use was observed"));
     assert!(graph.run(&["impact", "ods.orders.tax", "--depth", "1"]).stdout.contains("(depth limit)"));
 }
 
