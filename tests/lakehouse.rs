@@ -187,6 +187,18 @@ fn a_pushed_filter_that_is_cut_leaves_the_pruned_columns_unknown() {
 }
 
 #[test]
+fn a_pushed_aggregate_keeps_the_name_that_its_query_gives_it() {
+    let (case, plan) = plan("4.1-jdbc/catalog_pushed_aggregate", "simple");
+    let text = read(plan);
+    let query = &text[text.find("*(1) Project").unwrap()..].replace("      +- ", "+- ");
+    let record = &case.analyzer().lineage(query).unwrap()[0];
+    assert_eq!(
+        record.columns().map(|column| column.target_column.as_deref()).collect::<Vec<_>>(),
+        [Some("id"), Some("worth")]
+    );
+}
+
+#[test]
 fn a_column_that_the_ddl_declares_is_no_metadata() {
     let mut analyzer = unplan::Analyzer::new();
     analyzer.add_schema("CREATE TABLE lake.shop.orders (id BIGINT, _file STRING, _pos INT)");

@@ -23,6 +23,8 @@ impl<'a> Lowering<'_, 'a> {
         if self.plan.roots.contains(&input.node) {
             return input;
         }
+        // An inner tree is a subquery of the condition, and no stand-in for a child that is cut off.
+        let input = if self.tree.nodes[self.index].children.is_empty() { self.missing_input() } else { input };
         let mut columns = self.without_metadata(input.attributes);
         // Some of the columns that a list omits may be metadata, so their number is not known.
         if let Some(cut) = columns.iter().position(|column| column.name.is_empty())

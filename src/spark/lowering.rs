@@ -160,7 +160,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         self.complete(row, "Input")
     }
 
-    fn missing_input(&mut self) -> Row<'a> {
+    pub fn missing_input(&mut self) -> Row<'a> {
         let gap = self.plan.gap(GapCode::CutShort, &format!("an input of {} is missing", self.label));
         self.emit_unknown(gap, &[])
     }
@@ -189,7 +189,10 @@ impl<'l, 'a> Lowering<'l, 'a> {
         match kind {
             Kind::Scan | Kind::Relation | Kind::Rdd => self.scan(kind),
             Kind::Values => self.literal_rows(),
-            Kind::Project => self.project(),
+            Kind::Project => {
+                let row = self.project();
+                self.without_stacked_aliases(row)
+            }
             Kind::Filter => self.filter(),
             Kind::Aggregate => self.aggregate(),
             Kind::LogicalAggregate => self.logical_aggregate(),

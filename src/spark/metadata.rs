@@ -15,10 +15,16 @@ impl<'a> Lowering<'_, 'a> {
         let Some(details) = self.plan.scan(scan) else { return };
         let name = |id: ExprId| self.plan.name(id).unwrap_or_default();
         let is_file_field = |id: &ExprId| self.plan.vocabulary().lists("file-metadata-fields", name(*id));
-        let has_all_fields = || details.incidental.iter().any(|&id| name(id) == "file_block_start");
-        let has_file_fields =
-            details.incidental.first().is_some_and(is_file_field) && (has_all_fields() || self.builds_file_metadata());
-        if !has_file_fields && !details.columns.iter().any(|&id| name(id).starts_with('_')) {
+        // They come last, and are not in `ReadSchema`, which may be cut.
+        let is_unstored = |id: &&ExprId| details.incidental.is_empty() || details.incidental.contains(id);
+
+        let mut file_fields: Vec<_> =
+            details.columns.iter().rev().take_while(|id| is_file_field(id)).filter(is_unstored).collect();
+        let are_all = file_fields.iter().any(|&&id| name(id) == "file_block_start") && !details.incidental.is_empty();
+        if !file_fields.is_empty() && !are_all && !self.builds_file_metadata() {
+            file_fields.clear();
+        }
+        if file_fields.is_empty() && !details.columns.iter().any(|&id| name(id).starts_with('_')) {
             return;
         }
         let names: Vec<_> = details.columns.iter().map(|&id| name(id)).collect();
@@ -29,7 +35,7 @@ impl<'a> Lowering<'_, 'a> {
             (_, Some(true)) => false,
             ("_metadata", is_declared) => is_declared.is_some(),
             (name, _) if is_v2 && self.is_row_id(name, &names) => true,
-            _ => has_file_fields && details.incidental.contains(id) && is_file_field(id),
+            _ => file_fields.contains(&id),
         };
         let (hidden, stored): (Vec<_>, Vec<_>) = details.columns.iter().copied().partition(is_metadata);
         let hidden_names: Vec<_> = hidden.iter().map(|&id| name(id)).collect();

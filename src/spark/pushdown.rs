@@ -12,7 +12,7 @@ use super::Kind;
 use super::lowering::Lowering;
 use super::row::Row;
 use super::sources::ScanText;
-use super::syntax::{List, Omitted, Printed, after};
+use super::syntax::{List, Omitted, Printed, after, id};
 use super::tree::Tree;
 use crate::plan::{ExprId, GapCode, NodeId, Op, Operator};
 
@@ -23,8 +23,8 @@ pub(super) struct Pushdown<'a> {
     groups: &'a str,
     aggregates: &'a str,
     order: &'a str,
-    /// Whether it joins several tables.
-    joins: bool,
+    /// Whether its row is computed in a way that is not read here, as by a join of several tables.
+    hides_row: bool,
 }
 
 impl<'a> Pushdown<'a> {
@@ -45,7 +45,7 @@ impl<'a> Pushdown<'a> {
             groups: list(&["PushedGroupByExpressions", "PushedGroupByColumns", "PushedGroupBy", "PushedGroupby"]),
             aggregates: list(&["PushedAggregates", "PushedAggregation"]),
             order: tree.property(index, "PushedTopN").and_then(|top| after(top, "ORDER BY ")).map_or("", list_inside),
-            joins: tree.property(index, "PushedJoins").is_some(),
+            hides_row: tree.property(index, "PushedJoins").is_some(),
         })
     }
 
@@ -58,9 +58,15 @@ impl<'a> Pushdown<'a> {
         projection.contains(" AS agg_func_").then(|| Self { aggregates: aggregates(), ..Self::default() })
     }
 
+    /// The pushdown of an optimised relation whose scan is cut off, if its `columns` are named as aggregates are.
+    pub fn lost(columns: &List<Printed>) -> Option<Self> {
+        let name = columns.items.last()?.name;
+        (name.ends_with(')') || name.parse::<u32>().is_ok()).then(|| Self { hides_row: true, ..Self::default() })
+    }
+
     /// Whether the scan's row is not made of its table's columns.
     pub fn computes_row(&self) -> bool {
-        !self.groups.is_empty() || !self.aggregates.is_empty() || self.joins
+        !self.groups.is_empty() || !self.aggregates.is_empty() || self.hides_row
     }
 }
 
@@ -77,7 +83,11 @@ impl<'a> Lowering<'_, 'a> {
         let mut values = [&keys[..], &self.connector_expressions(scan.node, pushdown.aggregates)].concat();
         let is_miscounted = columns.omitted == Omitted::Nothing && values.len() != columns.items.len();
         let unread = values.iter().position(|&value| matches!(self.plan[value].op, Op::Unknown(_)));
-        values.truncate(if pushdown.joins { 0 } else { unread.unwrap_or(if is_miscounted { 0 } else { usize::MAX }) });
+        values.truncate(if pushdown.hides_row {
+            0
+        } else {
+            unread.unwrap_or(if is_miscounted { 0 } else { usize::MAX })
+        });
         let columns = self.define_all(columns, |lowering, position| {
             values.get(position).copied().unwrap_or_else(|| lowering.unread_pushdown(scan.node))
         });
@@ -100,6 +110,25 @@ impl<'a> Lowering<'_, 'a> {
         let unknown = self.plan.expr(Op::Unknown(gap), &[]);
         let columns = self.define_all(columns, |_, _| unknown);
         Some(self.emit_list(Operator::Opaque(gap), &[], columns))
+    }
+
+    /// The projection `row` with one name for each column. Over a pushed aggregate it has `2#7 AS sum(a#1)#4 AS total#5`.
+    pub fn without_stacked_aliases(&mut self, row: Row<'a>) -> Row<'a> {
+        let is_over_scan = matches!(
+            self.tree.nodes.get(self.index + 1).and_then(|child| child.kind),
+            Some(Kind::Scan | Kind::Relation)
+        );
+        let is_aggregate = |input: &NodeId| matches!(self.plan[*input].operator, Operator::Aggregate(_));
+        if !is_over_scan || !self.plan[row.node].inputs.first().is_some_and(is_aggregate) {
+            return row;
+        }
+        let mut columns = row.attributes.to_vec();
+        for column in &mut columns {
+            let mut ends = column.name.rmatch_indices('#').filter_map(|(at, _)| id(&column.name[at..]).ok());
+            column.name = ends.find_map(|(rest, _)| rest.strip_prefix(" AS ")).unwrap_or(column.name);
+        }
+        self.bind_all(&columns);
+        Row { attributes: self.plan.list(&columns), ..row }
     }
 
     /// `row`, which comes from `scan`, in the order that `pushdown` asks for.

@@ -112,6 +112,8 @@ impl<'a> Lowering<'_, 'a> {
         let has_alias = || self.index > 0 && self.tree.nodes[self.index - 1].kind == Some(Kind::Alias);
         let pushdowns =
             if is_v2_relation && !has_alias() { self.sources.pushdowns(&text.columns) } else { own.as_slice() };
+        let lost = Pushdown::lost(&text.columns).filter(|_| is_v2_relation && pushdowns.is_empty() && !has_alias());
+        let pushdowns = if lost.is_some() { lost.as_slice() } else { pushdowns };
         scan.pruned |= !pushdowns.is_empty();
         let node = self.plan.add_scan(self.label, scan);
         let computed = pushdowns.iter().find(|pushdown| pushdown.computes_row());

@@ -212,7 +212,10 @@ impl<'a> Lowering<'_, 'a> {
         // `RelationV2[a#1] db.t`, `Relation db.t[a#1]` and `IcebergWrite(table=db.t, …)`.
         let relation = find_attributes(text).filter(|_| text.starts_with("Relation")).and_then(|(head, _, tail)| {
             let in_head = head.split(' ').nth(1).filter(|name| is_name(name));
-            connectors::jdbc_relation(tail).or(in_head).or(tail.split([' ', ',']).nth(1))
+            // In a block, something always follows the name, unless the text is cut within it.
+            let mut words = tail.split([' ', ',']).skip(1);
+            let in_tail = words.next().filter(|_| !self.tree.formatted || words.next().is_some());
+            connectors::jdbc_relation(tail).or(in_head).or(in_tail)
         });
         let jdbc =
             || text.strip_prefix("JDBCTable(")?.split(',').next().map(|it| self.declared_in_catalog(it).unwrap_or(it));
