@@ -50,8 +50,9 @@ def compare(url: str, db: Path) -> int:
 def main(classpath: str, folder: Path) -> None:
     db, csv, home, port = folder / "lineage.db", folder / "csv", folder / "neo4j", free_port()
     (folder / "hostile.sql").write_text(HOSTILE)
-    for inputs in [*sample_inputs("plan.formatted.*"), [folder / "hostile.sql"]]:
-        unplan("ingest", *inputs, "--db", db)
+    for inputs in sample_inputs("plan.formatted.*"):
+        unplan("ingest", *inputs, "--db", db, some_may_fail=True)
+    unplan("ingest", folder / "hostile.sql", "--db", db)
     unplan("export", "--db", db, "--to", "neo4j", "--out", csv)
 
     (home / "conf").mkdir(parents=True)

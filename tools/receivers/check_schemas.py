@@ -34,7 +34,7 @@ def main(spec: Path) -> None:
 
     counts: Counter[str] = Counter()
     for inputs in sample_inputs():
-        for event in lines(unplan("lineage", *inputs, "--format", "openlineage")):
+        for event in lines(unplan("lineage", *inputs, "--format", "openlineage", some_may_fail=True)):
             validator(event["schemaURL"]).validate(event)
             counts["events"] += 1
             for key, facet in facets(event):

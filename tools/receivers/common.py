@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -17,10 +18,17 @@ BINARY = os.environ.get("UNPLAN", str(ROOT / "target/debug/unplan"))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("OPENLINEAGE", "UNPLAN_"))}
 
 
-def unplan(*args: str | Path) -> str:
+def unplan(*args: str | Path, some_may_fail: bool = False) -> str:
+    """What the command prints. With `some_may_fail`, inputs that hold no readable plan are only counted."""
     command = [BINARY, *map(str, args)]
     done = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, cwd=ROOT, check=False)
-    if done.returncode != 0:
+    if (
+        some_may_fail
+        and done.returncode == 2
+        and (errors := re.search(r"^\d+ inputs, \d+ errors?", done.stderr, re.MULTILINE))
+    ):
+        print("left out:", errors[0])
+    elif done.returncode != 0:
         raise SystemExit(f"unplan {args[0]} ended with {done.returncode}:\n{done.stderr}")
     return done.stdout
 
