@@ -21,19 +21,22 @@ pub(super) fn assign(names: &[&str], keys: &[(&str, bool)], calls: &[&str]) -> V
     let mut open: Vec<usize> = (0..names.len()).filter(|&name| assigned[name].is_none()).collect();
 
     // Keys first, the most alike first, as long as enough names are left for the calls.
-    while !free_keys.is_empty() && !open.is_empty() {
-        let pairs = open.iter().enumerate().flat_map(|(name, &n)| {
-            free_keys.iter().enumerate().map(move |(key, &k)| (likeness(names[n], keys[k].0), name, key))
-        });
-        let Some((score, name, key)) = pairs.min_by_key(|&(score, name, key)| (std::cmp::Reverse(score), name, key))
-        else {
-            break;
-        };
-        let fits_a_call = free_calls.iter().any(|&call| likeness(names[open[name]], calls[call]) >= score);
-        if open.len() <= free_calls.len() && (score < SURE || fits_a_call || open.len() == 1) {
+    let mut pairs = Vec::new();
+    for &name in open.iter().take(MAX_SEARCHED) {
+        pairs.extend(free_keys.iter().take(MAX_SEARCHED).map(|&key| (likeness(names[name], keys[key].0), name, key)));
+    }
+    pairs.sort_by_key(|&(score, ..)| std::cmp::Reverse(score));
+    for (score, name, key) in pairs {
+        if !open.contains(&name) || !free_keys.contains(&key) {
+            continue;
+        }
+        let fits_a_call = || free_calls.iter().any(|&call| likeness(names[name], calls[call]) >= score);
+        if open.len() <= free_calls.len() && (score < SURE || open.len() == 1 || fits_a_call()) {
             break;
         }
-        assigned[open.remove(name)] = Some(vec![Slot::Key(free_keys.remove(key))]);
+        assigned[name] = Some(vec![Slot::Key(key)]);
+        open.retain(|&other| other != name);
+        free_keys.retain(|&other| other != key);
     }
     if free_calls.is_empty() {
         // What is left repeats a call, as a window's argument does, or is a literal.
@@ -47,6 +50,8 @@ pub(super) fn assign(names: &[&str], keys: &[(&str, bool)], calls: &[&str]) -> V
     assigned.into_iter().map(Option::unwrap_or_default).collect()
 }
 
+/// The most names, keys or calls that are compared with each other. More would cost more than a guess is worth.
+const MAX_SEARCHED: usize = 40;
 /// The likeness at which a name is taken for a key's alias although a call then goes without one.
 const SURE: usize = 50;
 
@@ -79,8 +84,6 @@ fn spelled_out(name: &str, keys: &[(&str, bool)], calls: &[&str]) -> Option<Vec<
 
 /// Deals `free` calls out to `names` in order, so that each gets a run of them and the names fit best.
 fn deal(names: &[&str], free: &[usize], calls: &[&str]) -> Vec<Vec<usize>> {
-    // Past this, the search would cost more than a guess is worth.
-    const MAX_SEARCHED: usize = 40;
     if names.len() == free.len() || names.len().max(free.len()) > MAX_SEARCHED {
         return (0..names.len()).map(|name| free.get(name).copied().into_iter().collect()).collect();
     }
