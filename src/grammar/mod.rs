@@ -117,10 +117,11 @@ impl<Kind: DeserializeOwned + Copy + Eq + std::hash::Hash> Grammar<Kind> {
     pub fn operator(&self, name: &str) -> Option<Kind> {
         let known = |name: &str| self.operators.get(name).copied();
         known(name).or_else(|| {
-            let stem = self.vocabulary.words("operator-prefixes").find_map(|prefix| name.strip_prefix(prefix));
-            let stem = stem.unwrap_or(name);
-            let mut suffixes = self.vocabulary.words("operator-suffixes");
-            known(stem).or_else(|| suffixes.find_map(|suffix| known(stem.strip_suffix(suffix)?)))
+            let stems = self.vocabulary.words("operator-prefixes").filter_map(|prefix| name.strip_prefix(prefix));
+            stems.chain([name]).find_map(|stem| {
+                let mut suffixes = self.vocabulary.words("operator-suffixes");
+                known(stem).or_else(|| suffixes.find_map(|suffix| known(stem.strip_suffix(suffix)?)))
+            })
         })
     }
 }

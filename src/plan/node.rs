@@ -145,7 +145,7 @@ pub struct Scan<'a> {
     pub also_read: Vec<ExprId>,
     /// Those of `columns` that even a pruned scan emits whether or not they are used, as Spark does partition columns.
     pub incidental: Vec<ExprId>,
-    /// All the table's columns, where known.
+    /// The table's columns, where known. Those of them that the scan does not read are pruned.
     pub declared: Option<&'a [&'a str]>,
     /// Whether the engine cut the scan down to the columns that are used, so that each of them counts as read.
     pub pruned: bool,

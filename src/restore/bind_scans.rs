@@ -76,10 +76,15 @@ fn bind_columns<'a>(plan: &mut Plan<'a>, node: NodeId, table: &'a Table) {
             }
         };
     }
-    let declared = plan.list(&declared);
-    match (mismatch, plan.scan_mut(node)) {
-        (Some(message), _) => plan.warn(&message),
-        (None, Some(scan)) => scan.declared = scan.declared.or(Some(declared)),
-        (None, None) => {}
+    if let Some(message) = mismatch {
+        return plan.warn(&message);
     }
+    let Some(scan) = plan.scan(node) else { return };
+    let mut declared = scan.declared.map_or(declared, <[_]>::to_vec);
+    // A filter that the plan does not show may read a partition column, so none is reported as pruned.
+    if scan.hides_partition_filters {
+        declared.retain(|name| !table.partitioned_by.iter().any(|partition| partition.eq_ignore_ascii_case(name)));
+    }
+    let declared = plan.list(&declared);
+    plan.scan_mut(node).into_iter().for_each(|scan| scan.declared = Some(declared));
 }

@@ -103,6 +103,7 @@ impl<'a> Reader<'_, '_, 'a> {
         if let Ok((rest, value)) = self.expression(input, stops) {
             match rest.strip_prefix(" AS ").map(attribute) {
                 Some(Ok((rest, printed))) if ends_item(rest) => {
+                    let printed = Printed { name: last_alias(printed.name), ..printed };
                     return Ok((rest, self.lowering.define(printed, value)));
                 }
                 None if items != Items::Named && ends_item(rest) => return Ok((rest, Attribute::nameless(value))),
@@ -179,4 +180,10 @@ impl<'a> Reader<'_, '_, 'a> {
             .filter(|name| !name.is_empty() && name.chars().all(is_word_char));
         plan.expr(Op::Function(name.unwrap_or("?")), &args)
     }
+}
+
+/// `worth` of `sum(amount#1)#2 AS worth`. A pushed aggregate is printed with one alias on top of another.
+fn last_alias(name: &str) -> &str {
+    let after_id = memchr::memrchr(b'#', name.as_bytes()).and_then(|at| id(&name[at..]).ok());
+    after_id.and_then(|(rest, _)| rest.strip_prefix(" AS ")).filter(|_| !name.starts_with("__pivot_")).unwrap_or(name)
 }
