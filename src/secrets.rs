@@ -36,7 +36,8 @@ static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         format!(r#"(?i)({name}['"]?\s+)(?:{quoted})"#),
         r"(?i)(://[^/\s:@]*:|jdbc:oracle:\w+:[^/\s@]+/)[^\s@/]+(?<end>@)".to_owned(),
         // The key is some later argument, and unquoted literals give no way to tell where it ends.
-        r"(?i)(aes_?(?:en|de)crypt[(,][^,\n]*,\s*)[^\n]*".to_owned(),
+        // One that `SqlWriter` has masked is in quotes.
+        r"(?i)(aes_?(?:en|de)crypt[(,][^,\n]*,\s*)(?:[^'\s]|'[^*]|'\*[^*])[^\n]*".to_owned(),
     ]
     .map(|pattern| Regex::new(&pattern).expect("the pattern is valid"))
 });
@@ -92,7 +93,12 @@ mod tests {
 
     #[test]
     fn leaves_names_that_only_look_like_credentials() {
-        for text in ["abfss://container@account.dfs.core.windows.net/a", "/warehouse/t/date_key=1", "token_count"] {
+        for text in [
+            "abfss://container@account.dfs.core.windows.net/a",
+            "/warehouse/t/date_key=1",
+            "token_count",
+            "encode(aes_encrypt(c, '***'), true)",
+        ] {
             assert_eq!(mask(text), text);
         }
     }
