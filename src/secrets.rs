@@ -3,26 +3,20 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 /// What stands in place of a secret.
 pub const MASK: &str = "***";
 
-/// Words that mark the name of an option as naming a secret.
-const SECRET_WORDS: [&str; 12] = [
-    "passw",
-    "pwd",
-    "secret",
-    "token",
-    "credential",
-    "jaas",
-    "sig=",
-    "user-info",
-    "user.info",
-    ".key",
-    "-key",
-    "_key=",
-];
+/// Finds what every secret has near it, in any case.
+static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let options = ["passw", "pwd", "secret", "token", "credential", "jaas", "sig=", "user-info", "user.info"];
+    let keys = [".key", "-key", "_key=", "apikey", "accesskey", "accountkey", "privatekey"];
+    let mut builder = AhoCorasick::builder();
+    builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).ascii_case_insensitive(true).prefilter(false);
+    builder.build(options.iter().chain(&keys).chain(&["@", "crypt"])).expect("the signs are few")
+});
 
 /// Each pattern keeps its first group and masks the rest of the match.
 static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
@@ -58,14 +52,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Spares nearly all text the cost of compiling the patterns.
 fn may_hold_secret(text: &str) -> bool {
-    if !text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'>' | b',' | b'\'' | b'"')) {
-        return false;
-    }
-    let lower = text.to_ascii_lowercase();
-    ["@", "crypt", "apikey", "accesskey", "accountkey", "privatekey"]
-        .iter()
-        .chain(&SECRET_WORDS)
-        .any(|word| lower.contains(word))
+    text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'>' | b',' | b'\'' | b'"')) && SIGNS.is_match(text)
 }
 
 #[cfg(test)]

@@ -211,9 +211,11 @@ impl Analyzer {
     }
 }
 
-/// The engine that printed a plan in `text`. Flink's headings resemble Spark's, so the stricter test comes first.
+/// The engine that printed a plan in `text`. Flink's headings resemble Spark's, so stricter tests come first.
 fn engine_of_plan(text: &str) -> Option<Engine> {
-    if flink::detects(text) {
+    if spark::starts(text) {
+        Some(Engine::Spark)
+    } else if flink::detects(text) {
         Some(Engine::Flink)
     } else if spark::detects(text) {
         Some(Engine::Spark)

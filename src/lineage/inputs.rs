@@ -55,9 +55,7 @@ impl<'p, 'a> TableUse<'p, 'a> {
         self.reads_unknown_columns |= scan.hides_columns || (has_gaps && !scan.pruned);
         for &id in &scan.columns {
             if let Op::Stored { field: Field::Name(name), .. } = plan[id].op
-                && (uses[id.index()] != Use::None
-                    || scan.also_read.contains(&id)
-                    || (scan.pruned && (has_gaps || !scan.incidental.contains(&id))))
+                && (uses[id.index()] != Use::None || (scan.pruned && (has_gaps || !scan.incidental.contains(&id))))
             {
                 let known = self.read.entry(name).or_insert(Use::None);
                 *known = uses[id.index()].max(*known);

@@ -154,7 +154,7 @@ impl<'a> OutputBuilder<'_, 'a> {
 fn append_term(terms: &mut String, separator: &str, term: &str) {
     if terms.is_empty() {
         terms.push_str(term);
-    } else if !terms.contains(term) {
+    } else if terms != term && (terms.len() < term.len() || !terms.contains(term)) {
         terms.extend([separator, term]);
     }
 }

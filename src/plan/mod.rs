@@ -128,7 +128,11 @@ impl<'a> Plan<'a> {
 
     /// The terms of `a AND b AND …`, in order.
     pub fn conjuncts(&self, condition: ExprId) -> Vec<ExprId> {
-        let (mut terms, mut pending) = (Vec::new(), vec![condition]);
+        if self[condition].op != Op::Infix(Infix::And) {
+            return vec![condition];
+        }
+        let (mut terms, mut pending) = (Vec::with_capacity(8), Vec::with_capacity(8));
+        pending.push(condition);
         while let Some(id) = pending.pop() {
             match self[id] {
                 Expr { op: Op::Infix(Infix::And), args } => pending.extend(args.iter().rev()),

@@ -141,8 +141,6 @@ pub struct Scan<'a> {
     pub columns: Vec<ExprId>,
     /// Conditions pushed into the source, and what a list of pruned partitions proves.
     pub filters: Vec<ExprId>,
-    /// Those of `columns` that the source evaluates although no value or condition uses them, as for a watermark.
-    pub also_read: Vec<ExprId>,
     /// Those of `columns` that even a pruned scan emits whether or not they are used, as Spark does partition columns.
     pub incidental: Vec<ExprId>,
     /// The table's columns, where known. Those of them that the scan does not read are pruned.
@@ -165,7 +163,6 @@ impl<'a> Scan<'a> {
             evidence: Evidence::Plan,
             columns: Vec::new(),
             filters: Vec::new(),
-            also_read: Vec::new(),
             incidental: Vec::new(),
             declared: None,
             pruned: false,

@@ -175,8 +175,8 @@ impl<'a> Printer<'_, 'a> {
 
     fn stored(&mut self, table: Option<&str>, field: Field) {
         if let Some(table) = table.filter(|_| self.style.qualify) {
-            let separator = if table.contains('/') { '/' } else { '.' };
-            self.put(&quote_name(table.rsplit(separator).next().unwrap_or(table)));
+            let after_last = |byte| memchr::memrchr(byte, table.as_bytes()).map(|at| &table[at + 1..]);
+            self.put(&quote_name(after_last(b'/').or_else(|| after_last(b'.')).unwrap_or(table)));
             self.put(".");
         }
         match field {

@@ -6,7 +6,10 @@ use crate::plan::{ExprId, NodeId, Operator, Plan};
 pub(super) fn terms(plan: &Plan, node: NodeId) -> Vec<ExprId> {
     match &plan[node].operator {
         operator @ (Operator::TableScan(_) | Operator::Filter(_) | Operator::Join(..)) => {
-            operator.row_expressions().iter().flat_map(|&condition| plan.conjuncts(condition)).collect()
+            match operator.row_expressions() {
+                &[condition] => plan.conjuncts(condition),
+                conditions => conditions.iter().flat_map(|&condition| plan.conjuncts(condition)).collect(),
+            }
         }
         _ => Vec::new(),
     }

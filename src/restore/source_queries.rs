@@ -53,7 +53,7 @@ fn copy<'a>(plan: &mut Plan<'a>, mut other: Plan<'a>) -> Vec<NodeId> {
             Operator::TableScan(scan) => {
                 // The plan prints the query.
                 scan.evidence = Evidence::Plan;
-                for list in [&mut scan.columns, &mut scan.filters, &mut scan.also_read, &mut scan.incidental] {
+                for list in [&mut scan.columns, &mut scan.filters, &mut scan.incidental] {
                     *list = moved(list).to_vec();
                 }
             }

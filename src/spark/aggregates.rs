@@ -87,7 +87,10 @@ impl<'a> Lowering<'_, 'a> {
     /// A later phase prints the first one's arguments again, under ids that a reused exchange may never have defined.
     /// So it takes its calls from the earlier phase, in order.
     fn calls(&mut self, text: &'a str, partials: &[ExprId]) -> List<Attribute<'a>> {
-        let printed: Vec<&str> = bracketed(text).map(|(_, list)| arguments(list).collect()).unwrap_or_default();
+        // A formatted list is all of its text, and needs no search for its end.
+        let whole = text.strip_prefix('[').and_then(|list| list.strip_suffix(']')).filter(|_| self.tree.formatted);
+        let list = whole.or_else(|| bracketed(text).ok().map(|(_, list)| list));
+        let printed: Vec<&str> = arguments(list.unwrap_or_default()).collect();
         let merged =
             printed.iter().take_while(|call| !call.starts_with("partial_") && !call.starts_with("... ")).count();
         let named = |position: usize, expr| Attribute {

@@ -21,16 +21,22 @@ pub(super) fn without_phase(name: &str) -> &str {
 impl<'a> Reader<'_, '_, 'a> {
     /// `name(argument, …)`.
     pub fn call(&mut self, input: &'a str) -> Parsed<'a, ExprId> {
-        let (list, printed) = take_while1(|c| is_word_char(c) || "#.:$<>".contains(c))(input)?;
+        let (list, printed) =
+            take_while1(|c| matches!(c, 'a'..='z' | '#' | '.' | ':' | '$' | '<' | '>') || is_word_char(c))(input)?;
         let (rest, _) = char('(')(list)?;
         if !self.references_between(input, list).is_empty() {
             return fail();
         }
         // `HiveGenericUDF#com.example.Mask`, `UDF:mask`, `static_invoke(StringUtils.trim(…))`.
-        let name = printed.rsplit(['#', '.', ':']).next().unwrap_or(printed);
+        let name =
+            &printed[printed.bytes().rposition(|byte| matches!(byte, b'#' | b'.' | b':')).map_or(0, |at| at + 1)..];
         let vocabulary = self.lowering.plan.vocabulary();
         match name {
             "cast" | "ansi_cast" | "try_cast" => return self.cast(rest),
+            "isnotnull" => {
+                let (rest, operand) = self.expression(rest, Stops::ARGUMENT)?;
+                return Ok((char(')')(rest)?.0, self.lowering.plan.unary(Unary::IsNotNull, operand)));
+            }
             "outer" => return self.outer(rest),
             "named_struct" | "struct" => {
                 if let Ok(parsed) = self.named_struct(rest) {

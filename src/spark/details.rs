@@ -8,9 +8,8 @@
 
 use nom::Parser;
 use nom::bytes::complete::tag;
-use nom::character::complete::{char, space0, u64, usize};
-use nom::combinator::opt;
-use nom::sequence::{delimited, terminated};
+use nom::character::complete::{char, u64, usize};
+use nom::sequence::delimited;
 
 use super::Kind;
 use super::sections::{Lines, Section};
@@ -146,12 +145,17 @@ fn block_number(input: &str) -> Parsed<'_, u64> {
 }
 
 fn field_start(input: &str) -> Parsed<'_, (&str, Option<usize>)> {
+    // Half the lines of a plan are fields, so the commonest keys are tried whole.
+    let common = ["Input ", "Output ", "Arguments"].into_iter().find(|key| input.starts_with(key));
+    let is_in_key = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b' ';
+    let known = common.map_or(0, str::len);
     let (key, rest) =
-        input.split_at(input.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b' ').count());
-    if key.is_empty() {
-        return fail();
-    }
-    let count = opt(delimited(char('['), usize, char(']')));
-    let (rest, count) = terminated(count, (char(':'), space0)).parse(rest)?;
-    Ok((rest, (key.trim_end(), count)))
+        input.split_at(known + input.as_bytes()[known..].iter().take_while(|byte| is_in_key(byte)).count());
+    let (rest, count) = match rest.as_bytes() {
+        _ if key.is_empty() => return fail(),
+        [b'[', digit @ b'0'..=b'9', b']', ..] => (&rest[3..], Some(usize::from(digit - b'0'))),
+        [b'[', ..] => delimited(char('['), usize, char(']')).map(Some).parse(rest)?,
+        _ => (rest, None),
+    };
+    rest.strip_prefix(':').map_or_else(fail, |value| Ok((value.trim_ascii_start(), (key.trim_ascii_end(), count))))
 }

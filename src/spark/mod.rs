@@ -45,6 +45,11 @@ use crate::grammar::{Engine, Grammar};
 use crate::plan::{GapCode, Plan, Statement};
 use crate::{Context, Error};
 
+/// Whether `text` starts with a heading that only Spark prints.
+pub fn starts(text: &str) -> bool {
+    ["== Physical Plan ==", "== Parsed Logical Plan =="].iter().any(|heading| text.trim_start().starts_with(heading))
+}
+
 /// Whether `text` holds a plan of Spark's. Quick, and needs no grammar.
 pub fn detects(text: &str) -> bool {
     let has_attribute = |line: &str| line.match_indices('#').any(|(at, _)| syntax::id(&line[at..]).is_ok());

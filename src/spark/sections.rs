@@ -128,7 +128,8 @@ impl<'a> Iterator for Lines<'a> {
         if self.rest.is_empty() {
             return None;
         }
-        let end = memchr::memchr(b'\n', self.rest.as_bytes()).unwrap_or(self.rest.len());
+        let is_blank = self.rest.starts_with('\n');
+        let end = if is_blank { 0 } else { memchr::memchr(b'\n', self.rest.as_bytes()).unwrap_or(self.rest.len()) };
         let line = &self.rest[..end];
         self.rest = self.rest.get(end + 1..).unwrap_or(&self.rest[end..]);
         self.number += 1;

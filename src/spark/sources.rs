@@ -211,7 +211,11 @@ impl<'a> Sources<'a> {
         if let Some(relation) = connectors::jdbc_relation(text.head).or_else(in_tail) {
             return (!connectors::is_jdbc_query(relation)).then(|| self.dotted_name(relation));
         }
-        let last_word = |text: &'a str| text.split_whitespace().next_back().filter(|word| is_dotted_name(word));
+        let last_word = |text: &'a str| {
+            let text = text.trim_ascii_end();
+            Some(&text[memchr::memrchr(b' ', text.as_bytes()).map_or(0, |at| at + 1)..])
+                .filter(|word| is_dotted_name(word))
+        };
         let named = last_word(text.head).map(|name| self.dotted_name(name));
         if !is_logical {
             let cassandra = || after(text.tail, "Cassandra Scan: ")?.split(' ').next();
@@ -336,5 +340,6 @@ fn partitioned_dataset(start: &str) -> Option<&str> {
 }
 
 fn is_dotted_name(word: &str) -> bool {
-    word.contains('.') && !word.contains(['/', '@', '$', '(', ',', ':', '[']) && !word.starts_with("org.apache.")
+    let is_foreign = |byte| matches!(byte, b'/' | b'@' | b'$' | b'(' | b',' | b':' | b'[');
+    word.contains('.') && !word.bytes().any(is_foreign) && !word.starts_with("org.apache.")
 }

@@ -11,15 +11,15 @@ use std::ops::Range;
 
 use nom::Parser;
 use nom::bytes::complete::{tag, take_while};
-use nom::character::complete::{alphanumeric1, char, digit1, one_of};
-use nom::combinator::{opt, recognize};
+use nom::character::complete::{char, digit1, one_of};
+use nom::combinator::opt;
 use nom::sequence::delimited;
 use rustc_hash::FxHashMap;
 
 use super::Kind;
 use super::details::Field;
 use super::sections::{Lines, Section};
-use super::syntax::{Parsed, leading_number, open_brackets, positions};
+use super::syntax::{Parsed, fail, leading_number, open_brackets, positions};
 use crate::grammar::Grammar;
 
 /// How far each level is indented.
@@ -73,11 +73,17 @@ struct Open {
 impl<'a> Tree<'a> {
     /// Reads `section`. The tree is empty if the section has no operator.
     pub fn read(section: Section<'a>, grammar: &Grammar<Kind>) -> Self {
-        let mut tree = Self::default();
+        // An operator of a formatted plan takes some 300 bytes, and one of a one-line tree more.
+        let expected = section.text.len() / 256;
+        let mut tree = Self { nodes: Vec::with_capacity(expected), ..Self::default() };
         let mut lines = section.lines();
         if skip_to_root(&mut lines, grammar) {
             tree.formatted =
                 lines.clone().next().is_some_and(|(line, _)| split_number(without_statistics(line)).is_some());
+            if tree.formatted {
+                tree.numbered.reserve(expected);
+                tree.fields.reserve(expected * 3);
+            }
             tree.read_operators(section, &mut lines, grammar);
         }
         if tree.formatted {
@@ -239,10 +245,15 @@ pub(super) fn is_branch(line: &str) -> bool {
 /// `*(1) Project`, `^ ProjectExecTransformer`, `!Filter` or `Execute InsertIntoHiveTable`.
 fn operator_name(input: &str) -> Parsed<'_, (bool, &str)> {
     let stage = (one_of("*^"), opt(delimited(char('('), digit1, char(')'))), take_while(|c| c == ' '));
-    let (rest, _) = (opt(stage), opt(one_of("!~"))).parse(input)?;
+    let is_marked = input.starts_with(['*', '^', '!', '~']);
+    let rest = if is_marked { (opt(stage), opt(one_of("!~"))).parse(input)?.0 } else { input };
     let (rest, execute) = opt(tag("Execute ")).parse(rest)?;
     // An operator that is not resolved keeps its quote, so that it is taken for no known one.
-    let (rest, name) = recognize((opt(char('\'')), alphanumeric1)).parse(rest)?;
+    let quote = usize::from(rest.starts_with('\''));
+    let (name, rest) = rest.split_at(quote + rest.bytes().skip(quote).take_while(u8::is_ascii_alphanumeric).count());
+    if name.len() == quote {
+        return fail();
+    }
     Ok((rest, (execute.is_some(), name)))
 }
 

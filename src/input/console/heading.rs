@@ -1,6 +1,8 @@
 //! Finds the lines with which plans and their sections start.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::frame::QUOTES;
 use super::{escaped, run_together};
@@ -31,7 +33,7 @@ const SHARED: &str = "== Optimized Logical Plan ==";
 /// A heading, its engine, and the indent of the next line. `…` stands for any rest of the line.
 type Known = (&'static str, Family, usize);
 
-/// The headings by what they start with, so that a text is searched once for each group.
+/// The headings by what they start with, so that one search finds them all.
 const HEADINGS: [(&str, &[Known]); 7] = [
     (
         "== ",
@@ -54,24 +56,32 @@ const HEADINGS: [(&str, &[Known]); 7] = [
     ("OPTIMIZED", &[("OPTIMIZED SQL: …", Family::Hive, 0)]),
 ];
 
+/// The end of `Found 2 WholeStageCodegen subtrees.`
+const SUBTREES: &str = " WholeStageCodegen subtrees.";
+
+/// Finds the openings of [`HEADINGS`], and after them [`SUBTREES`].
+static OPENINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let openings = HEADINGS.iter().map(|(opening, _)| *opening).chain([SUBTREES]);
+    // The kind that is quickest to build, since most runs read one small plan.
+    let mut builder = AhoCorasick::builder();
+    builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).match_kind(MatchKind::LeftmostFirst);
+    builder.build(openings).expect("the openings are few")
+});
+
 /// The headings of `text`, in order.
 pub(super) fn find(text: &str) -> Vec<Heading> {
-    let mut found = Vec::new();
-    for (opening, group) in HEADINGS {
-        for start in memmem::find_iter(text.as_bytes(), opening) {
-            found.extend(group.iter().find_map(|&(words, family, next_indent)| {
-                Some(Heading { start, end: end_of(words, text, start)?, family, next_indent })
-            }));
-        }
-    }
-    // `Found 2 WholeStageCodegen subtrees.`
-    for at in memmem::find_iter(text.as_bytes(), " WholeStageCodegen subtrees.") {
-        let before = text[..at].trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix("Found ");
-        if let (Some(before), Some(end)) = (before, end_of(" WholeStageCodegen subtrees.", text, at)) {
-            found.push(Heading { start: before.len(), end, family: Family::Spark, next_indent: 0 });
-        }
-    }
-    found.sort_unstable_by_key(|heading| heading.start);
+    let heading = |opening: aho_corasick::Match| {
+        let start = opening.start();
+        let Some((_, group)) = HEADINGS.get(opening.pattern().as_usize()) else {
+            let before = text[..start].trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix("Found ")?;
+            let end = end_of(SUBTREES, text, start)?;
+            return Some(Heading { start: before.len(), end, family: Family::Spark, next_indent: 0 });
+        };
+        group.iter().find_map(|&(words, family, next_indent)| {
+            Some(Heading { start, end: end_of(words, text, start)?, family, next_indent })
+        })
+    };
+    let mut found: Vec<Heading> = OPENINGS.find_iter(text).filter_map(heading).collect();
     for position in 1..found.len() {
         let words = |heading: Heading| &text[heading.start..heading.end];
         if words(found[position]) == SHARED && words(found[position - 1]) == FLINK_FIRST {

@@ -9,7 +9,8 @@ const DASH: &str = " \u{2013} ";
 
 /// `text` with plain spaces and minus signs.
 pub(super) fn plain(text: &str) -> Cow<'_, str> {
-    if [NO_BREAK_SPACE, DASH.trim()].iter().all(|mark| memmem::find(text.as_bytes(), mark.as_bytes()).is_none()) {
+    let is_absent = |mark: &&str| memmem::find(text.as_bytes(), mark.as_bytes()).is_none();
+    if text.is_ascii() || [NO_BREAK_SPACE, DASH.trim()].iter().all(is_absent) {
         return Cow::Borrowed(text);
     }
     let mut plain = String::with_capacity(text.len());
