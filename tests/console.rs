@@ -239,7 +239,6 @@ fn each_recorded_console_gives_the_lineage_of_its_query() {
 
 /// The parsers' share of the work: they pass over the blank lines that noise leaves, and over a single trailing space.
 #[test]
-#[ignore = "a line after a Spark scan that is cut in mid-word changes the columns read"]
 fn a_wrapped_plan_gives_the_same_lineage() {
     let changes: [(&str, Wrapper); 6] = [
         ("a logged line after each", |plan| each_line(plan, |_, line| format!("{line}\n{WARNING}"))),
@@ -255,7 +254,9 @@ fn a_wrapped_plan_gives_the_same_lineage() {
     ];
     let mut faults = Vec::new();
     common::for_each_plain_plan(|_, analyzer, file| {
-        if file.extension().is_some_and(|it| it == "json") || is_from_console(file) {
+        // What is put at the end of a line of `awkward_literals` lands within a literal.
+        let has_broken_literal = file.parent().is_some_and(|case| case.ends_with("awkward_literals"));
+        if file.extension().is_some_and(|it| it == "json") || is_from_console(file) || has_broken_literal {
             return;
         }
         let lineage = |text: &str| common::outline(&analyzer.lineage(text).unwrap_or_default());

@@ -77,7 +77,6 @@ fn a_plan_cut_after_a_line_has_no_column_that_is_complete_and_wrong(sample: Inde
     }
 
     #[test]
-#[ignore = "a cut Spark scan takes the name of a Python call for a column"]
     fn a_plan_cut_within_a_line_has_no_column_that_is_complete_and_wrong(sample: Index, byte: Index) {
         let sample = sample.get(&SAMPLES);
         let kept = sample.text.floor_char_boundary(byte.index(sample.text.len()));

@@ -156,9 +156,14 @@ fn what_tools_differ_on_raises_no_alarm() {
 #[test]
 fn true_claims_pass_and_seeded_faults_are_caught_on_every_sample() {
     let (mut faults, mut seeded) = (Vec::new(), 0);
+    let optional = regex::Regex::new(r",? [\w.]+\?").unwrap();
     for_each_plain_plan(|case, analyzer, plan| {
-        let Ok(claims) = read_claims(&read(case.folder.join("expected.txt"))) else { return };
-        let (Ok(records), false) = (analyzer.lineage(&read(plan)), case.folder.to_string_lossy().contains("dead_"))
+        // This format of claims cannot name a topic, and `EXPLAIN CBO` names no target for them to meet.
+        let is_comparable = !plan.to_string_lossy().contains("-kafka") && !plan.ends_with("plan.cbo.txt");
+        let expected = read(case.folder.join("expected.txt"));
+        let claims = read_claims(&optional.replace_all(&expected, "").replace("<-,", "<-"));
+        let is_erased = case.folder.to_string_lossy().contains("dead_");
+        let (Ok(claims), Ok(records), true) = (claims, analyzer.lineage(&read(plan)), is_comparable && !is_erased)
         else {
             return;
         };
@@ -177,7 +182,8 @@ fn true_claims_pass_and_seeded_faults_are_caught_on_every_sample() {
                 sources.any(|it| {
                     it.source_column == source.column
                         && it.role <= Role::Aggregation
-                        && it.source_table != claim.target.clone().unwrap_or_default().name()
+                        && Some(&it.source_table) != planned.target_table.as_ref()
+                        && it.source_table.ends_with(&source.dataset.name())
                 })
             };
             let Some(source) = claimed.sources.iter().position(is_value) else { continue };

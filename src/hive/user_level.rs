@@ -19,7 +19,7 @@ use crate::plan::{Evidence, ExprId, Field, GapCode, NodeId, Op, Operator, Plan, 
 
 pub(super) fn lower<'a>(text: &'a str, first_line: u32, binder: &Binder<'_, 'a>, plan: &mut Plan<'a>) {
     let lines: Vec<&str> = text.lines().map(|line| line.trim_start_matches([' ', '|', '<', '-']).trim_end()).collect();
-    let following = |at: usize| lines[at + 1..].iter().copied();
+    let following = |at: usize| lines[at + 1..].iter().copied().filter(|line| !line.is_empty());
     let mut scans = Vec::new();
     // The number of columns of each table that is written, or of the result.
     let mut outputs: IndexMap<Option<&str>, Option<usize>> = IndexMap::new();

@@ -41,8 +41,9 @@ impl SqlWriter<'_, '_> {
 
 /// `name` as SQL would have it: in backquotes unless it is one plain word.
 pub fn quote_name(name: &str) -> Cow<'_, str> {
-    let is_word = name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
-        || name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_lower_case = name.bytes().fold(true, |all, byte| all & ((byte.wrapping_sub(b'a') < 26) | (byte == b'_')));
+    let is_word = is_lower_case || name.chars().all(is_in_word);
     let plain = is_word && !name.bytes().all(|b| b.is_ascii_digit());
     if plain { Cow::Borrowed(name) } else { Cow::Owned(format!("`{}`", name.replace('`', "``"))) }
 }

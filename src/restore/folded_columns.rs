@@ -26,6 +26,7 @@ pub(super) fn run<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
     }
     let names = target_names(plan);
     let partitions = partitions::by_operator(plan, catalog);
+    doubt_literals_of_cut_plan(plan);
     let mut pins = Pins::new(plan);
     for (node, exprs) in operators_with_their_expressions(plan) {
         plan.line = plan[node].line;
@@ -52,6 +53,23 @@ pub(super) fn run<'a>(plan: &mut Plan<'a>, catalog: &'a Catalog) {
             Unfolder { node, own, names: &names, candidates, partitions, used: Vec::new() }.restore(plan, &exprs);
         }
         pins.visit(plan, node);
+    }
+}
+
+/// A plan that is cut short may have lost the filter behind a column that is only a literal.
+fn doubt_literals_of_cut_plan(plan: &mut Plan) {
+    let cut = plan.node_ids().find_map(|node| match plan[node].operator {
+        Operator::Opaque(gap) if gap.code == GapCode::CutShort => Some(gap),
+        _ => None,
+    });
+    let Some(gap) = cut else { return };
+    for id in plan.expr_ids() {
+        if let Expr { op: Op::Column { .. }, args: &[value] } = plan[id]
+            && literal(plan, value).is_some()
+        {
+            let doubted = plan.expr(Op::Unknown(gap), &[value]);
+            plan[id].args = plan.list(&[doubted]);
+        }
     }
 }
 

@@ -36,7 +36,9 @@ impl<'a> Tree<'a> {
             if text.is_empty() {
                 continue;
             }
-            if let Ok((title, number)) = block_number(text) {
+            if text.starts_with('(')
+                && let Ok((title, number)) = block_number(text)
+            {
                 owner = self.owner_of_block(number, title);
                 if let Some(node) = owner.map(|index| &mut self.nodes[index]) {
                     (node.title, node.line, node.fields) = (Some(title), line, self.fields.len()..self.fields.len());

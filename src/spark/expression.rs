@@ -35,7 +35,10 @@ impl Stops {
 
     fn holds(self, input: &str) -> bool {
         match self {
-            Self::At(stops) => input.is_empty() || stops.iter().any(|stop| input.starts_with(stop)),
+            Self::At(stops) => input
+                .as_bytes()
+                .first()
+                .is_none_or(|first| stops.iter().any(|stop| stop.as_bytes()[0] == *first && input.starts_with(stop))),
             Self::Operator => infix_operator(input).is_ok(),
         }
     }
@@ -308,6 +311,7 @@ fn infix_operator(input: &str) -> Parsed<'_, Infix> {
     let infix = match symbol {
         "&&" | "AND" => Some(Infix::And),
         "||" | "OR" => Some(Infix::Or),
+        "=" => Some(Infix::Eq),
         "or" | "Or" | "and" | "And" => None,
         _ => Infix::from_symbol(symbol),
     };

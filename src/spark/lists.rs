@@ -53,7 +53,8 @@ impl<'a> Lowering<'_, 'a> {
 impl<'a> Reader<'_, '_, 'a> {
     /// `[a, b]`, or `List(a, b)` and the like for a row of `Expand`.
     pub fn list(&mut self, input: &'a str, items: Items) -> (List<Attribute<'a>>, &'a str) {
-        let mut list = List { items: Vec::new(), omitted: Omitted::Nothing };
+        let mut list =
+            List { items: Vec::with_capacity(self.references_from(input).len().min(32)), omitted: Omitted::Nothing };
         let (mut rest, closing) = match input.strip_prefix('[') {
             Some(rest) => (rest, ']'),
             None => match input.trim_start_matches(is_word_char).strip_prefix('(') {
@@ -72,7 +73,9 @@ impl<'a> Reader<'_, '_, 'a> {
             return (list, skip_comma(after));
         }
         loop {
-            if let Ok((after, count)) = more_fields(rest) {
+            if rest.starts_with('.')
+                && let Ok((after, count)) = more_fields(rest)
+            {
                 (rest, list.omitted) = (after, Omitted::Count(count));
             } else if let Ok((after, item)) = self.item(rest, items, stops, closing) {
                 list.items.push(item);

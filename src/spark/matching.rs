@@ -92,10 +92,10 @@ fn deal(names: &[&str], free: &[usize], calls: &[&str]) -> Vec<Vec<usize>> {
     best[0][0] = Some((0, 0));
     let usual = free.len() as isize * 10 / names.len().max(1) as isize;
     for name in 1..=names.len() {
+        let fits: Vec<usize> = free.iter().map(|&call| likeness(names[name - 1], calls[call])).collect();
         for end in 0..=free.len() {
             let scored = (0..=end).filter_map(|start| {
-                let fit: usize =
-                    free[start..end].iter().map(|&call| likeness(names[name - 1], calls[call])).max().unwrap_or(0);
+                let fit = fits[start..end].iter().copied().max().unwrap_or(0);
                 let odd_length = ((end - start) as isize * 10 - usual).pow(2) / 4;
                 // Literals tend to come first in a select list, and formulas last.
                 let lateness = (name * (end - start)) as isize;

@@ -24,7 +24,7 @@ const PHYSICAL_PREFIXES: [&str; 4] = ["scalar-", "Subquery ", "ReusedSubquery ",
 impl<'a> Lowering<'_, 'a> {
     /// The references in `text`, in order.
     pub fn find_references(&mut self, text: &'a str) -> Vec<Reference<'a>> {
-        let mut found: Vec<Reference> = Vec::new();
+        let mut found: Vec<Reference> = Vec::with_capacity((text.len() / 16).min(64));
         for at in memchr::memchr_iter(b'#', text.as_bytes()) {
             let Ok((rest, Some(id))) = id(&text[at..]) else { continue };
             if found.last().is_some_and(|last| last.end > at) {

@@ -45,15 +45,18 @@ pub(super) struct List<T> {
 pub(super) fn id(input: &str) -> Parsed<'_, Option<u64>> {
     // Plans are mostly ids, so this one parser goes by bytes.
     let Some(digits) = input.strip_prefix('#') else { return fail() };
-    let length = digits.bytes().take_while(u8::is_ascii_digit).count();
+    let (mut length, mut number) = (0, 0u64);
+    for digit in digits.bytes().take_while(u8::is_ascii_digit) {
+        (length, number) = (length + 1, number.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')));
+    }
     let (id, rest) = match length {
         0 if digits.starts_with(['x', 'X']) => (None, &digits[1..]),
-        1..=MAX_ID_DIGITS => (
-            Some(digits.bytes().take(length).fold(0, |id, digit| id * 10 + u64::from(digit - b'0'))),
-            &digits[length..],
-        ),
+        1..=MAX_ID_DIGITS => (Some(number), &digits[length..]),
         _ => return fail(),
     };
+    if let [b',' | b']' | b')' | b' ', ..] = rest.as_bytes() {
+        return Ok((rest, id));
+    }
     let mut rest = rest.strip_prefix('L').unwrap_or(rest);
     if rest.starts_with("-T") {
         rest = opt((tag("-T"), digit1, tag("ms"), opt(char('L')))).parse(rest)?.0;
@@ -76,7 +79,8 @@ pub(super) fn more_fields(input: &str) -> Parsed<'_, usize> {
 /// One attribute of a list. Its name is unquoted and may be a whole expression, such as `corr(a#1, b#2)#7`.
 pub(super) fn attribute(input: &str) -> Parsed<'_, Printed<'_>> {
     let (mut depth, mut unbalanced) = (0, None);
-    for (at, byte) in input.bytes().enumerate() {
+    // Every mark that matters here sorts before the digits, letters and `_` that most names consist of.
+    for (at, byte) in input.bytes().enumerate().filter(|&(_, byte)| byte < b'0') {
         match byte {
             b'(' => depth += 1,
             b')' => depth -= 1,
@@ -104,7 +108,7 @@ pub(super) fn attribute(input: &str) -> Parsed<'_, Printed<'_>> {
 /// `[a#1, b#2]` or `[a#1,b#2,... 3 more fields]`.
 pub(super) fn attributes(input: &str) -> Parsed<'_, List<Printed<'_>>> {
     let (mut rest, _) = char('[')(input)?;
-    let mut list = List { items: Vec::new(), omitted: Omitted::Nothing };
+    let mut list = List { items: Vec::with_capacity(8), omitted: Omitted::Nothing };
     loop {
         if let Some(after) = rest.strip_prefix(']') {
             return Ok((after, list));
@@ -175,7 +179,7 @@ pub(super) fn arguments(text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let text = rest.take()?;
         let mut depth = 0;
-        for (at, byte) in text.bytes().enumerate() {
+        for (at, byte) in text.bytes().enumerate().filter(|&(_, byte)| byte < b'^') {
             depth += bracket_step(byte);
             if byte == b',' && depth <= 0 && text[at + 1..].starts_with(' ') {
                 rest = Some(&text[at + 2..]);

@@ -113,8 +113,14 @@ impl<'t> Frame<'t> {
     /// The length and number of the lines at the start of `text` whose two ends show that they need no cleaning.
     fn plain_lines(&self, text: &str) -> (usize, usize) {
         let (mut length, mut count) = (0, 0);
+        // Blank lines count only if a plain one follows them.
+        let mut blanks = 0;
         for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
-            let line = &text[length..end];
+            let line = &text[length + blanks..end];
+            if line.is_empty() && count > 0 {
+                blanks += 1;
+                continue;
+            }
             let starts_plainly = match line.as_bytes() {
                 [b' ' | b':' | b'(' | b'/', ..] | [b'+', b'-', b' ', ..] => true,
                 [b'A'..=b'Z', b'a'..=b'z', ..] => !noise::is_closing(line),
@@ -124,7 +130,7 @@ impl<'t> Frame<'t> {
             if !starts_plainly || words.as_bytes().last().is_none_or(u8::is_ascii_whitespace) {
                 break;
             }
-            (length, count) = (end + 1, count + 1);
+            (length, count, blanks) = (end + 1, count + blanks + 1, 0);
         }
         (length, count)
     }

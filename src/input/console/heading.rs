@@ -96,7 +96,9 @@ fn end_of(words: &str, text: &str, start: usize) -> Option<usize> {
     let (before, rest) = text.split_at(start);
     if let Some(opening) = words.strip_suffix('…') {
         let is_json_value = before.ends_with('"') && before.trim_end_matches(['"', ' ']).ends_with(':');
-        return (rest.starts_with(opening) && !is_json_value).then_some(start + opening.len());
+        // Within an escaped string, the next heading shows that it is one, and the whole string is read from there.
+        let is_escaped = || rest.lines().next().is_some_and(|line| line.contains("\\nSTAGE DEPENDENCIES:"));
+        return (rest.starts_with(opening) && !is_json_value && !is_escaped()).then_some(start + opening.len());
     }
     let after = rest.strip_prefix(words)?;
     if escaped::follows(after) || words.ends_with("==") && run_together::follows(after) {
