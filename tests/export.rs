@@ -114,8 +114,11 @@ fn what_neo4j_can_reach_is_the_impact() {
             let subject = Subject::Column { table: table.clone(), column: field.name.clone() };
             let steps = view.walk(&subject, Direction::Downstream, Bounds::default()).unwrap().steps;
             let steps = steps.iter().filter(|step| !step.temporary && (step.reach == Reach::Value || !only_values));
-            let impact =
+            let mut impact =
                 BTreeSet::from_iter(steps.map(|it| place(&it.table.name, it.column.as_deref().unwrap_or_default())));
+            // `impact` also warns of a column in a namesake that is not known to have it, which is no node.
+            let is_node = |place: &(String, String)| places.values().any(|known| known == place);
+            impact.retain(|place| reached.contains(place) || place.1 != start.1 || is_node(place));
             assert_eq!(reached, impact, "{subject}");
             found += impact.len() - 1;
         }

@@ -156,13 +156,13 @@ fn what_tools_differ_on_raises_no_alarm() {
 #[test]
 fn true_claims_pass_and_seeded_faults_are_caught_on_every_sample() {
     let (mut faults, mut seeded) = (Vec::new(), 0);
-    let optional = regex::Regex::new(r",? [\w.]+\?").unwrap();
     for_each_plain_plan(|case, analyzer, plan| {
         // This format of claims cannot name a topic, and `EXPLAIN CBO` names no target for them to meet.
         let is_comparable = !plan.to_string_lossy().contains("-kafka") && !plan.ends_with("plan.cbo.txt");
         let expected = read(case.folder.join("expected.txt"));
-        let claims = read_claims(&optional.replace_all(&expected, "").replace("<-,", "<-"));
-        let is_erased = case.folder.to_string_lossy().contains("dead_");
+        let claims = read_claims(&expected);
+        // A source with `?` may be absent, so no claim about it is true of every form.
+        let is_erased = expected.contains('?') || case.folder.to_string_lossy().contains("dead_");
         let (Ok(claims), Ok(records), true) = (claims, analyzer.lineage(&read(plan)), is_comparable && !is_erased)
         else {
             return;

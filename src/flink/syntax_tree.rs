@@ -224,7 +224,7 @@ impl<'a> Builder<'a> {
         }
         let is_window = printed.name.contains("Window");
         let is_call = |(key, value): &&(&str, &str)| {
-            !value.starts_with(['[', '{']) && !(is_window && matches!(*key, "window" | "properties"))
+            !(value.starts_with(['[', '{']) || is_window && matches!(*key, "window" | "properties"))
         };
         for &(name, call) in printed.attributes.iter().filter(is_call) {
             let mut parser = self.parse(scope, call);

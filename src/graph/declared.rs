@@ -183,9 +183,13 @@ impl View<'_> {
         let mut is_known = false;
         for table in called.iter().filter(|table| table.kind == Kind::Table) {
             is_known |= !self.schemas(table)?.is_empty();
-            self.each_writer(table, &mut |_| Ok(is_known = true))?;
+            self.each_writer(table, &mut |_| {
+                is_known = true;
+                Ok(())
+            })?;
             self.each_reader(table, super::wiring::ANY, &mut |link| {
-                Ok(is_known |= link.target()?.kind != Kind::Consumer)
+                is_known |= link.target()?.kind != Kind::Consumer;
+                Ok(())
             })?;
         }
         Ok(match &short_for[..] {
@@ -198,7 +202,10 @@ impl View<'_> {
     fn known_columns(&self, name: &str) -> Result<(Vec<String>, bool)> {
         let Some(table) = self.tables_called(&self.resolved(name)?)?.pop() else { return Ok((Vec::new(), false)) };
         let mut is_whole = !self.schemas(&table)?.is_empty();
-        self.each_writer(&table, &mut |link| Ok(is_whole |= link.traits & super::variant::COMPLETE != 0))?;
+        self.each_writer(&table, &mut |link| {
+            is_whole |= link.traits & super::variant::COMPLETE != 0;
+            Ok(())
+        })?;
         let columns = if is_whole { self.describe(&table)?.columns } else { Vec::new() };
         Ok((columns.into_iter().map(|field| field.name).collect(), is_whole))
     }

@@ -13,6 +13,9 @@ use super::view::{Seen, Table, View, as_str};
 use super::wiring::Relation;
 use crate::plan::Evidence;
 
+/// A table, a column, and the job that a temporary table is private to.
+type Place = (i64, Option<String>, Option<Arc<str>>);
+
 /// Which way a walk goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -151,8 +154,8 @@ pub(super) struct Walker<'v> {
     pub found: Vec<Step>,
     /// The statements whose doubts or conditions have been followed, each with the reach that they were given.
     pub followed: FxHashSet<(i64, Reach)>,
-    /// For each table, column and job that a temporary table is private to, the step with the firmest reach.
-    reached: FxHashMap<(i64, Option<String>, Option<Arc<str>>), usize>,
+    /// For each place, the step with the firmest reach.
+    reached: FxHashMap<Place, usize>,
     starts: usize,
 }
 

@@ -163,7 +163,7 @@ impl Filler<'_> {
             if let Some(running) = column.source_columns.iter().find(|running| running.is_same_column(source)) {
                 source.source_table.clone_from(&running.source_table);
                 source.evidence = match running.evidence {
-                    Evidence::Inferred if is_folded => self.evidence,
+                    Evidence::Inferred if is_folded => Evidence::Restored,
                     // The plan has the edge, and the other side only settles that it belongs here.
                     Evidence::Inferred => source.evidence.min(Evidence::Schema),
                     proved => proved,

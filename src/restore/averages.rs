@@ -19,11 +19,9 @@ pub(super) fn run(plan: &mut Plan) {
                     super::replace(plan, id, sum, "sum without its guard");
                 }
             }
-            Expr { op: Op::Infix(Infix::Divide), args: &[left, right] } => {
-                if is_counted_by(plan, left, "sum", right) {
-                    let average = renamed(plan, uncast(plan, left), "avg");
-                    super::replace(plan, id, average, "sum over count as avg");
-                }
+            Expr { op: Op::Infix(Infix::Divide), args: &[left, right] } if is_counted_by(plan, left, "sum", right) => {
+                let average = renamed(plan, uncast(plan, left), "avg");
+                super::replace(plan, id, average, "sum over count as avg");
             }
             Expr { op: Op::Cast(_), args: &[quotient] } => {
                 if let Some(average) = scaled_average(plan, quotient) {

@@ -81,6 +81,9 @@ impl<'a> Tree<'a> {
 
     /// The operator whose block starts `(number) title`.
     fn owner_of_block(&self, number: u64, title: &str) -> Option<usize> {
+        if title.trim_end().ends_with("InMemoryRelation") {
+            return self.caches(number).find(|&index| self.nodes[index].title.is_none());
+        }
         let awaiting = |is_cached| {
             self.numbered.get(&(number, is_cached)).copied().filter(|&index| self.nodes[index].title.is_none())
         };
@@ -96,6 +99,14 @@ impl<'a> Tree<'a> {
         order.into_iter().find(|&index| title.trim_start_matches("Execute ").starts_with(self.nodes[index].name))
     }
 
+    /// The cached relations with `number`. In Spark 3.1 any other operator may have it too.
+    fn caches(&self, number: u64) -> impl Iterator<Item = usize> {
+        let is_numbered_cache = move |&index: &usize| {
+            self.nodes[index].kind == Some(Kind::Cache) && self.nodes[index].number == Some(number)
+        };
+        (0..self.nodes.len()).filter(is_numbered_cache)
+    }
+
     /// The operator with a block and `number`, for an operator that is in a cached plan or not.
     pub fn numbered(&self, number: u64, is_cached: bool) -> Option<usize> {
         let found = [is_cached, !is_cached].into_iter().filter_map(|is_cached| self.numbered.get(&(number, is_cached)));
@@ -106,8 +117,10 @@ impl<'a> Tree<'a> {
     fn share_details(&mut self) {
         for index in 0..self.nodes.len() {
             if self.nodes[index].title.is_none()
-                && let Some(first) =
-                    self.nodes[index].number.and_then(|number| self.numbered(number, self.nodes[index].is_cached))
+                && let Some(first) = self.nodes[index].number.and_then(|number| match self.nodes[index].kind {
+                    Some(Kind::Cache) => self.caches(number).next(),
+                    _ => self.numbered(number, self.nodes[index].is_cached),
+                })
             {
                 let (title, line, fields) =
                     (self.nodes[first].title, self.nodes[first].line, self.nodes[first].fields.clone());

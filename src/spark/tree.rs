@@ -196,12 +196,13 @@ impl<'a> Tree<'a> {
         let (text, number) = split_number(text).filter(|_| self.formatted).unwrap_or((text, None));
         let (rest, (is_command, name)) = operator_name(text).unwrap_or((text, (false, "")));
         let index = self.nodes.len();
-        if let Some(number) = number {
+        let kind = Kind::of(grammar, name, rest);
+        if let Some(number) = number.filter(|_| kind != Some(Kind::Cache)) {
             self.numbered.entry((number, is_cached)).or_insert(index);
         }
         self.nodes.push(Node {
             name,
-            kind: Kind::of(grammar, name, rest),
+            kind,
             rest,
             is_command,
             line,

@@ -12,6 +12,9 @@ use crate::batch::counted;
 use crate::graph::config::matches;
 use crate::graph::{Result, View, variant, wiring};
 
+/// Jobs by their position, with the tables that one writes and the next reads.
+type Dependencies = DiGraphMap<usize, BTreeSet<String>>;
+
 /// The most tasks that a note names.
 const MOST_NAMED: usize = 10;
 
@@ -117,8 +120,8 @@ impl View<'_> {
     }
 
     /// The tables that each job writes and another reads, and the jobs whose tables are not all known.
-    fn job_dependencies(&self, jobs: &[String]) -> Result<(DiGraphMap<usize, BTreeSet<String>>, BTreeSet<usize>)> {
-        let (mut data, mut unclear) = (DiGraphMap::<usize, BTreeSet<String>>::new(), BTreeSet::new());
+    fn job_dependencies(&self, jobs: &[String]) -> Result<(Dependencies, BTreeSet<usize>)> {
+        let (mut data, mut unclear) = (Dependencies::new(), BTreeSet::new());
         (0..jobs.len()).for_each(|job| _ = data.add_node(job));
         let position = |job: &str| jobs.binary_search_by(|own| own.as_str().cmp(job)).ok();
         for table in self.tables()? {

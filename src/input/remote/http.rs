@@ -41,6 +41,7 @@ pub(crate) fn http_client() -> ClientBuilder {
 }
 
 /// The server's last answer, whatever its status, or why the last attempt had none.
+#[allow(clippy::result_large_err, reason = "a response is moved once for each request")]
 pub(crate) fn send_with_retries(request: impl Fn() -> RequestBuilder) -> io::Result<Response> {
     let attempt = || match request().send() {
         Ok(response) if is_passing(response.status()) => {

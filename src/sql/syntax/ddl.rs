@@ -155,9 +155,7 @@ pub fn starts_query(parser: &Parser) -> bool {
 /// Everything after the column list. Clauses that say nothing about lineage are passed over, known or not.
 fn table_clauses(parser: &mut Parser, text: &str, table: &mut CreateTable) -> Parsed<()> {
     while !parser.at_end() {
-        if parser.eat_any(&["stored as", "defined as"]) {
-            parser.skip();
-        } else if parser.eat_any(&["with schema", "partitioned by spec", "partitioned on"]) {
+        if parser.eat_any(&["stored as", "defined as", "with schema", "partitioned by spec", "partitioned on"]) {
             parser.skip();
         } else if parser.eat("partitioned by") {
             let columns = parser.list(|parser| partition_column(parser, text))?;
