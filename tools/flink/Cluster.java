@@ -13,7 +13,8 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
  */
 public final class Cluster {
     private static final String[] ADDRESSES = {
-        "rest.address", "rest.bind-address", "historyserver.web.address", "jobmanager.bind-host", "taskmanager.bind-host"
+        "rest.address", "rest.bind-address", "historyserver.web.address", "jobmanager.bind-host",
+        "taskmanager.bind-host"
     };
 
     private Cluster() {}
