@@ -137,7 +137,7 @@ fn a_row_of_the_csv_is_one_line() {
 #[test]
 fn atlas_entities_have_what_the_hive_model_requires() {
     let db = Db::of(&["--as-sql", "--job", "etl", "-"], SCRIPT);
-    let body: Value = serde_json::from_str(&db.export(&["atlas", "--cluster", "prod"])).unwrap();
+    let body: Value = serde_json::from_str(&db.export(&["atlas", "--cluster", "prod", "--create-tables"])).unwrap();
     let entities = body["entities"].as_array().unwrap();
     let by_guid: BTreeMap<_, _> = entities.iter().map(|entity| (entity["guid"].as_str().unwrap(), entity)).collect();
     assert!(by_guid.len() == entities.len() && by_guid.keys().all(|guid| guid.starts_with('-')));
@@ -162,7 +162,7 @@ fn atlas_entities_have_what_the_hive_model_requires() {
     let process = name(&gross["relationshipAttributes"]["query"]);
     assert_eq!(gross["attributes"]["qualifiedName"], format!("{}:gross", process.as_str().unwrap()));
 
-    let lineage: Value = serde_json::from_str(&db.export(&["atlas", "--only-lineage"])).unwrap();
+    let lineage: Value = serde_json::from_str(&db.export(&["atlas"])).unwrap();
     let kinds =
         BTreeSet::from_iter(lineage["entities"].as_array().unwrap().iter().filter_map(|it| it["typeName"].as_str()));
     assert_eq!(kinds, BTreeSet::from(["hive_column_lineage", "hive_process"]));

@@ -37,9 +37,9 @@ pub(super) struct ExportArgs {
     /// The cluster in qualified names
     #[arg(long, value_name = "NAME", default_value = "primary", help_heading = "Atlas")]
     cluster: String,
-    /// Refer to the tables and columns that Atlas has, and leave them as they are
+    /// Create the tables and columns too. This replaces the types of columns that Atlas has
     #[arg(long, help_heading = "Atlas")]
-    only_lineage: bool,
+    create_tables: bool,
     /// The folder for nodes.csv and edges.csv. With --url, the graph is loaded into that server instead
     #[arg(long, value_name = "DIR", default_value = "unplan-neo4j", conflicts_with = "url", help_heading = "Neo4j")]
     out: PathBuf,
@@ -105,7 +105,7 @@ impl ExportArgs {
     }
 
     fn atlas(&self, view: &View) -> Result<Status, Stop> {
-        let (mut bulk, mut out) = (atlas::Bulk::new(&self.cluster, self.only_lineage), BufWriter::new(io::stdout()));
+        let (mut bulk, mut out) = (atlas::Bulk::new(&self.cluster, !self.create_tables), BufWriter::new(io::stdout()));
         each_statement(view, |statement, catalog| {
             if bulk.size() >= ATLAS_ENTITIES && statement.record.outputs[0].table.is_some() {
                 write_json_line(&mut out, &bulk.take())?;

@@ -7,7 +7,7 @@ const LEVELS: [&str; 8] = ["INFO", "WARN", "WARNING", "ERROR", "DEBUG", "TRACE",
 const LEVEL_REACH: usize = 120;
 
 /// What consoles print once a result is over.
-const CLOSINGS: [&str; 16] = [
+static CLOSINGS: [&str; 16] = [
     "Time taken:",
     "Beeline version",
     "Closing: ",
